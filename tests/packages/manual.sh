@@ -58,7 +58,7 @@ test_versions_and_dates_agree() {
 	version=${BASH_REMATCH[1]}
 	has "$(head -n 1 "$ROOT/debian/changelog")" "alltime ($version) "
 	date=$(date -u +%F -d "$(sed -n '/^ -- /{ s/.*>  //p; q }' "$ROOT/debian/changelog")")
-	same "$(grep -m 1 '^## ' "$ROOT/CHANGELOG.md")" "## $version ($date)"
+	same "$(grep -m 1 '^## [0-9]' "$ROOT/CHANGELOG.md")" "## $version ($date)"
 	has "$(grep '^\.TH' "$PAGE")" "$date \"alltime $version\""
 }
 
