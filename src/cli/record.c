@@ -135,6 +135,14 @@ static void say_outcome(const struct recorder *recorder, const char *name)
 	    recorder->lost_events ? loss_advice(&recorder->source) : "");
 }
 
+// A disk that cannot take even the header must not cost an earlier recording its place.
+static int take_place(struct recorder *recorder, struct outfile *file, struct error *error)
+{
+	if (recording_write(recorder->writer, NULL, 0))
+		return recording_finish(recorder->writer, error);
+	return outfile_commit(file, error);
+}
+
 static int record_into(const struct call *call, struct recorder *recorder, struct outfile *file,
 		       int *command_status, struct error *error)
 {
@@ -145,7 +153,7 @@ static int record_into(const struct call *call, struct recorder *recorder, struc
 	int result = live_open(&live, &call->live, &recorder->source, error);
 
 	if (!result && file && !doubtful)
-		result = outfile_commit(file, error);
+		result = take_place(recorder, file, error);
 	if (result)
 		return result;
 	result = recorder_finish(recorder, run_live(call, live, command_status, error), error);

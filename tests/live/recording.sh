@@ -99,4 +99,15 @@ test_recording_stops_before_the_disk_is_full_and_the_command_goes_on() {
 	expect report '.rows | each(cpu_balances)'
 }
 
+test_a_full_disk_leaves_the_earlier_recordings_in_place() {
+	need_namespaces
+	mkdir small
+	run 0 unshare --mount bash -ec 'mount -t tmpfs -o size=1m small small && cd small
+		echo precious >alltime.data && echo older >alltime.data.old
+		cat /dev/zero >filler || true
+		alltime record -- true || echo "$?" "$(<alltime.data)" "$(<alltime.data.old)"'
+	has "$err" "cannot write alltime.data: No space"
+	same "$out" "125 precious older"
+}
+
 run_live_cases
