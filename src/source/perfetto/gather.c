@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "base/hash.h"
+#include "source/perfetto/perfetto.h"
 #include "source/perfetto/trace.h"
 
 #define SEQUENCE_LIMIT 256 // a session has one for each ftrace data source
@@ -100,7 +101,7 @@ static int handle_packet(void *context, struct wire packet, struct error *error)
 		sequence->drops++;
 		kernel_symbols_forget(&sequence->symbols);
 	}
-	if (!wire_size(events.body))
+	if (!wire_size(events.body) || id == PERFETTO_INFERRED_SEQUENCE)
 		return 0;
 	if (!bundle_open(&trace->bundle, events.body)) {
 		note_damage(&trace->damage);
