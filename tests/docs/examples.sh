@@ -54,7 +54,7 @@ test_every_example_is_current() {
 test_the_readme_and_each_guide_have_one() {
 	local page
 
-	for page in README docs/{noise,latency,blocked,cpu-use,switches}; do
+	for page in README docs/{first-report,noise,latency,blocked,cpu-use,switches}; do
 		grep -q '^    \$ alltime ' "$ROOT/$page.md" || fail "$page.md has no example"
 	done
 }

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// The view `noise`: what interrupts a program or a CPU, and why. docs/noise.md has its rules.
+// The view `noise`: what interrupts a program or a CPU, and why. docs/views.md has its rules.
 #include <assert.h>
 
 #include "base/cleanup.h"
