@@ -5,4 +5,8 @@ test('export', find_program('export.sh'),
   depends: [alltime, simulate],
   timeout: 300,
 )
-test('export-perfetto', find_program('perfetto.sh'), protocol: 'tap', env: test_environment, depends: alltime)
+test('export-perfetto', find_program('perfetto.sh'),
+  protocol: 'tap',
+  env: test_environment,
+  depends: [alltime, simulate],
+)

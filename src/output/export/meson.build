@@ -7,6 +7,7 @@ sources += files(
   'export.c',
   'folded.c',
   'perfetto/events.c',
+  'perfetto/inferred.c',
   'perfetto/perfetto.c',
   'sqlite.c',
 )

@@ -5,25 +5,6 @@
 #include "base/cleanup.h"
 #include "output/export/perfetto/state.h"
 
-// Field numbers of FtraceEvent, from Perfetto's protos/perfetto/trace.
-enum {
-	FTRACE_PRINT = 3,
-	FTRACE_SWITCH = 4,
-	FTRACE_WAKEUP = 17,
-	FTRACE_BLOCKED_REASON = 18,
-	FTRACE_WAKING = 20,
-	FTRACE_SOFTIRQ_ENTRY = 24,
-	FTRACE_SOFTIRQ_EXIT = 25,
-	FTRACE_IRQ_ENTRY = 36,
-	FTRACE_IRQ_EXIT = 37,
-	FTRACE_WAKEUP_NEW = 114,
-	FTRACE_NEW_TASK = 235,
-	FTRACE_EXEC = 237,
-	FTRACE_EXIT = 238,
-	FTRACE_FORK = 239,
-	FTRACE_MIGRATE = 491,
-};
-
 #define DEFAULT_PRIORITY 120
 #define CLONE_THREAD_FLAG 0x10000
 // Perfetto has tracks for devices' interrupts only, so the others get numbers above theirs.
@@ -32,6 +13,8 @@ enum {
 
 static const char *name_of(struct export *export, const struct books *books, uint32_t row)
 {
+	if (row == ROW_NOBODY)
+		return "[unknown]";
 	if (row == ROW_IDLE)
 		return "swapper";
 	return related_may_name(&export->related, books, row)
@@ -46,8 +29,8 @@ static int priority_of(const struct books *books, uint32_t row)
 	return priority == PRIORITY_UNKNOWN ? DEFAULT_PRIORITY : priority;
 }
 
-static unsigned put_switch(struct export *export, const struct books *books,
-			   const struct span *span)
+void perfetto_put_switch(struct export *export, const struct books *books, unsigned cpu,
+			 struct occupant leaver, enum task_state state, struct occupant next)
 {
 	// The kernel's values from 4.20 on. No reader knows a meaning for the one that stands for
 	// ours.
@@ -60,22 +43,47 @@ static unsigned put_switch(struct export *export, const struct books *books,
 		[TASK_UNDECODED] = 0xffff, [TASK_PREEMPTED_OR_IDLE] = 0xffff,
 	};
 	struct perfetto *perfetto = export->state;
-	const struct event *event = span->event;
-	uint32_t leaver = perfetto->cpus.items[span->cpu].leaver;
 
-	put_text(&perfetto->payload, 1, name_of(export, books, leaver));
-	put_number(&perfetto->payload, 2, event->current);
-	put_number(&perfetto->payload, 3, priority_of(books, leaver));
-	put_number(&perfetto->payload, 4, states[event->sched_switch.state]);
-	put_text(&perfetto->payload, 5, name_of(export, books, span->row));
-	put_number(&perfetto->payload, 6, event->sched_switch.next);
-	put_number(&perfetto->payload, 7, priority_of(books, span->row));
-	return FTRACE_SWITCH;
+	put_text(&perfetto->payload, 1, name_of(export, books, leaver.row));
+	put_number(&perfetto->payload, 2, leaver.tid);
+	put_number(&perfetto->payload, 3, priority_of(books, leaver.row));
+	put_number(&perfetto->payload, 4, states[state]);
+	put_text(&perfetto->payload, 5, name_of(export, books, next.row));
+	put_number(&perfetto->payload, 6, next.tid);
+	put_number(&perfetto->payload, 7, priority_of(books, next.row));
+
+	perfetto->threads.items[leaver.row] = (struct shown_thread){
+		.is_runnable = !states[state] || state == TASK_PREEMPTED,
+		.has_left = true,
+		.left_cpu = cpu,
+	};
+	perfetto->threads.items[next.row].is_runnable = true;
+	perfetto->cpus.items[cpu].shown = next;
+	perfetto->cpus.items[cpu].is_shown = true;
+}
+
+static void add_switch(struct export *export, const struct books *books, const struct span *span)
+{
+	const struct cpu_stream *stream =
+		&((struct perfetto *)export->state)->cpus.items[span->cpu];
+	const struct event *event = span->event;
+	struct occupant leaver = { stream->leaver, event->current };
+
+	if (unlikely(event->current == TID_UNKNOWN || event->sched_switch.next == TID_UNKNOWN))
+		export->status = fail(
+			&export->error, ENOTSUP,
+			"Perfetto needs both threads of every switch, and this source shows only the target's. "
+			"Record as root, on all CPUs, or use --format html.");
+	if (unlikely(stream->shown.tid != leaver.tid))
+		perfetto_infer_switch(export, books, span->cpu, span->to, leaver);
+	perfetto_put_switch(export, books, span->cpu, leaver, event->sched_switch.state,
+			    (struct occupant){ span->row, event->sched_switch.next });
+	perfetto_add_event(export, span->cpu, span->to, leaver.tid, FTRACE_SWITCH);
 }
 
 // sched_waking, sched_wakeup and sched_migrate_task have these in the same places.
-static void put_queueing(struct export *export, const struct books *books, uint32_t row,
-			 int32_t tid, unsigned cpu)
+void perfetto_put_queueing(struct export *export, const struct books *books, uint32_t row,
+			   int32_t tid, unsigned cpu)
 {
 	struct line *payload = &((struct perfetto *)export->state)->payload;
 
@@ -145,6 +153,7 @@ static void hold_fork(struct perfetto *perfetto, const struct span *span, int32_
 	struct held_fork *fork = &perfetto->cpus.items[span->cpu].fork;
 
 	*fork = (struct held_fork){ *span->event, span->row, span->subject };
+	perfetto->threads.items[span->subject].is_runnable = true;
 	fork->event.time = span->to;
 	fork->event.current = current != TID_UNKNOWN ? current : span->event->fork.parent;
 }
@@ -156,13 +165,16 @@ void perfetto_add_fork(struct export *export, const struct books *books, struct 
 	const char *name = name_of(export, books, fork->child);
 	int32_t pid = books->threads.items[fork->child].kernel_pid;
 
-	// Perfetto starts a process for each of these that lacks the flag.
+	// Perfetto starts a process for each of these that lacks the flag. It ignores the other
+	// two.
 	if (pid != TID_UNKNOWN) {
 		put_number(payload, 1, event->tid);
 		put_text(payload, 2, name);
 		put_number(payload, 3, pid != event->tid ? CLONE_THREAD_FLAG : 0);
 		perfetto_add_event(export, event->cpu, event->time, event->current,
 				   FTRACE_NEW_TASK);
+	} else {
+		perfetto_infer_birth(export, books, fork);
 	}
 	put_text(payload, 1, name_of(export, books, fork->parent));
 	put_number(payload, 2, event->current);
@@ -170,7 +182,7 @@ void perfetto_add_fork(struct export *export, const struct books *books, struct 
 	put_number(payload, 4, event->tid);
 	perfetto_add_event(export, event->cpu, event->time, event->current, FTRACE_FORK);
 	if (event->fork.cpu != CPU_UNKNOWN) {
-		put_queueing(export, books, fork->child, event->tid, event->fork.cpu);
+		perfetto_put_queueing(export, books, fork->child, event->tid, event->fork.cpu);
 		perfetto_add_event(export, event->cpu, event->time, event->current,
 				   FTRACE_WAKEUP_NEW);
 	}
@@ -254,29 +266,27 @@ void perfetto_take_event(struct export *export, const struct books *books, const
 
 	switch (event->type) {
 	case EVENT_SWITCH:
-		if (unlikely(event->current == TID_UNKNOWN ||
-			     event->sched_switch.next == TID_UNKNOWN))
-			export->status = fail(
-				&export->error, ENOTSUP,
-				"Perfetto needs both threads of every switch, and this source shows only the target's. "
-				"Record as root, on all CPUs, or use --format html.");
-		type = put_switch(export, books, span);
-		break;
+		add_switch(export, books, span);
+		return;
 	case EVENT_WAKING:
 	case EVENT_WAKEUP:
-		put_queueing(export, books, span->subject, event->tid, event->wake.cpu);
-		perfetto_add_event(export, span->cpu, span->to, waker_tid(span, current),
-				   type_of_wakeup(perfetto, books, span));
+		type = type_of_wakeup(perfetto, books, span);
+		perfetto->threads.items[span->subject].is_runnable |= type == FTRACE_WAKING;
+		perfetto_put_queueing(export, books, span->subject, event->tid, event->wake.cpu);
+		perfetto_add_event(export, span->cpu, span->to, waker_tid(span, current), type);
 		add_blocked_reason(export, books, span, current);
 		return;
 	case EVENT_MIGRATE:
-		put_queueing(export, books, span->subject, event->tid, event->migrate.cpu);
+		perfetto_put_queueing(export, books, span->subject, event->tid, event->migrate.cpu);
 		type = FTRACE_MIGRATE;
 		break;
 	case EVENT_FORK:
 		hold_fork(perfetto, span, current);
 		return;
 	case EVENT_EXEC:
+		if (event->exec.tid != event->exec.old_tid && span->subject == span->row)
+			perfetto_infer_switch(export, books, span->cpu, span->to,
+					      (struct occupant){ span->row, event->exec.tid });
 		put_number(&perfetto->payload, 2, event->exec.tid);
 		put_number(&perfetto->payload, 3, event->exec.old_tid);
 		type = FTRACE_EXEC;

@@ -4,29 +4,42 @@
 
 #include "output/line.h"
 
-#define VARINT_LIMIT 10
+#define FIELD_HEAD_LIMIT 16 // a tag and a number
 
-static inline void put_varint(struct line *out, uint64_t value)
+// These three return where they stopped. There must be room.
+static inline char *write_varint(char *at, uint64_t value)
 {
-	char *start = line_reserve(out, VARINT_LIMIT), *at = start;
-
 	for (; value >= 0x80; value >>= 7)
 		*at++ = (char)(value | 0x80);
 	*at++ = (char)value;
-	out->length += at - start;
+	return at;
 }
 
-static inline void put_number(struct line *out, unsigned field, int64_t value)
+static inline char *write_number(char *at, unsigned field, int64_t value)
 {
-	put_varint(out, field << 3);
-	put_varint(out, value);
+	return write_varint(write_varint(at, field << 3), value);
 }
 
-static inline void put_bytes(struct line *out, unsigned field, const char *bytes, size_t length)
+static inline char *write_length(char *at, unsigned field, size_t length)
 {
-	put_varint(out, field << 3 | 2);
-	put_varint(out, length);
-	line_add_bytes(out, bytes, length);
+	return write_varint(write_varint(at, field << 3 | 2), length);
+}
+
+static inline void line_end_at(struct line *line, const char *end)
+{
+	line->length = end - line->bytes;
+}
+
+ALWAYS_INLINE void put_number(struct line *out, unsigned field, int64_t value)
+{
+	line_end_at(out, write_number(line_reserve(out, FIELD_HEAD_LIMIT), field, value));
+}
+
+ALWAYS_INLINE void put_bytes(struct line *out, unsigned field, const char *bytes, size_t length)
+{
+	char *at = line_reserve(out, FIELD_HEAD_LIMIT + length);
+
+	line_end_at(out, mempcpy(write_length(at, field, length), bytes, length));
 }
 
 static inline void put_text(struct line *out, unsigned field, const char *text)
