@@ -2,7 +2,7 @@
 /*
  * The importer's inside. A record passes these stages:
  *
- *   import.c      survey.c                    translate.c
+ *   record.c      survey.c                    translate.c
  *   checks it  -> holds the trace's start  -> sends events
  *                 to see what it can show
  */
@@ -100,6 +100,16 @@ struct importer {
 	struct thread_table threads;
 };
 
+static inline bool is_cpu(int64_t cpu)
+{
+	return (uint64_t)cpu < CPU_LIMIT;
+}
+
+static inline bool is_tid(int64_t tid)
+{
+	return (uint64_t)tid < TID_LIMIT;
+}
+
 static inline bool has_meaning(const struct importer *importer, enum meaning meaning)
 {
 	return importer->meanings & BIT(meaning);
@@ -154,8 +164,8 @@ static inline bool is_insider(struct importer *importer, int32_t tid)
 	return tid > TID_IDLE && known_thread(importer, tid)->traced;
 }
 
-// Passes on a step that is no record.
-void import_step(struct importer *importer, const struct step *step);
+// Keeps a step until there are enough for the next function.
+void survey_hold(struct importer *importer, const struct step *step);
 
 // Learns from the held steps, translates them, and stops holding.
 void survey_and_translate(struct importer *importer);
@@ -203,4 +213,15 @@ static inline void pass_surveyed(struct importer *importer, const struct step *s
 		contexts_pass(importer, step);
 	else
 		pass_with_context(importer, step);
+}
+
+static inline void import_step(struct importer *importer, const struct step *step)
+{
+	bool is_new_handler =
+		step->meaning == MEANS_ENTRY && !(importer->pairs[step->pair] & PAIR_HAS_ENTRY);
+
+	if (unlikely(importer->holding || is_new_handler))
+		survey_hold(importer, step);
+	else
+		pass_surveyed(importer, step);
 }

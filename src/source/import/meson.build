@@ -10,6 +10,7 @@ sources += files(
   'import.c',
   'lives.c',
   'reasons.c',
+  'record.c',
   'stacks.c',
   'states.c',
   'survey.c',

@@ -3,6 +3,11 @@
 #include "base/cleanup.h"
 #include "source/import/importer.h"
 
+// The start of a trace is held until it has this many switches, or steps of any kind.
+#define SURVEY_SWITCHES (16 * 1024)
+#define SURVEY_STEPS (128 * 1024)
+#define FEW_STEPS 4096
+
 // A CPU that is given work this often, or this long ago, and shows nothing, is not being traced.
 #define UNANSWERED_WAKEUPS 4
 #define UNANSWERED_NS (100 * NS_PER_MS)
@@ -163,4 +168,28 @@ void survey_and_translate(struct importer *importer)
 		pass_surveyed(importer, step);
 	importer->held.count = importer->held_switches = importer->stacks.held = 0;
 	importer->holding = false;
+}
+
+// Growing to megabytes a page at a time takes longer than surveying them.
+static void make_room_for_all(struct importer *importer)
+{
+	AUTO_FREE struct step *few = importer->held.items;
+
+	importer->held.items = xalloc_huge(SURVEY_STEPS * sizeof(*few));
+	importer->held.capacity = SURVEY_STEPS;
+	memcpy(importer->held.items, few, importer->held.count * sizeof(*few));
+}
+
+void survey_hold(struct importer *importer, const struct step *step)
+{
+	if (importer->held.count == FEW_STEPS && importer->held.capacity < SURVEY_STEPS)
+		make_room_for_all(importer);
+	importer->holding = true;
+	*vector_add(&importer->held) = *step;
+	importer->held_switches += step->meaning == MEANS_SWITCH;
+	// Stacks do not count, so that the books are the same without them.
+	importer->stacks.held += step->meaning == MEANS_STACK;
+	if (importer->held_switches == SURVEY_SWITCHES ||
+	    importer->held.count - importer->stacks.held == SURVEY_STEPS)
+		survey_and_translate(importer);
 }
