@@ -63,6 +63,26 @@ static void decode_function(struct raw_decoder *decoder, uint64_t address, struc
 		record_set_text(record, FIELD_NAME, name, strlen(name));
 }
 
+__attribute__((noinline)) static bool decode_others(struct raw_decoder *decoder,
+						    const struct raw_layout *layout,
+						    const uint8_t *bytes, size_t size,
+						    struct record *record)
+{
+	for (unsigned i = 0; i < layout->other_count; i++) {
+		const struct place *place = &layout->others[i];
+
+		if (unlikely(place->field == FIELD_FUNCTION))
+			decode_function(decoder, load_number(place, bytes, decoder->swap), record);
+		else if (place->storage < STORED_ARRAY)
+			record_set_number(record, place->field,
+					  load_number(place, bytes, decoder->swap));
+		else
+			decode_indirect(decoder, place, bytes, size, record);
+	}
+	return true;
+}
+
+// Without a loop whose length depends on the event, a processor can work on several at once.
 ALWAYS_INLINE bool decode(struct raw_decoder *decoder, const uint8_t *bytes, size_t size,
 			  struct record *record, bool swap)
 {
@@ -72,34 +92,25 @@ ALWAYS_INLINE bool decode(struct raw_decoder *decoder, const uint8_t *bytes, siz
 		return false;
 	record->tracepoint = layout->tracepoint;
 	record->has = layout->has;
-	for (unsigned i = 0; i < layout->ints.count; i++) {
-		const struct place *place = &layout->ints.items[i];
-
-		record->numbers[place->field] = (int32_t)load_32(bytes + place->offset, swap);
-	}
-	for (unsigned i = 0; i < layout->arrays.count; i++) {
-		const struct place *place = &layout->arrays.items[i];
+#pragma GCC unroll 16
+	for (unsigned field = 0; field < ARRAY_SIZE(layout->int_at); field++)
+		record->numbers[field] = (int32_t)load_32(bytes + layout->int_at[field], swap);
+	if (layout->long_state_at)
+		record->numbers[FIELD_STATE] =
+			(int64_t)load_64(bytes + layout->long_state_at, swap);
+#pragma GCC unroll 16
+	for (unsigned i = 0; i < ARRAY_SIZE(layout->arrays); i++) {
+		const struct place *place = &layout->arrays[i];
 
 		// One without a size fills the rest of the record.
-		record->texts[place->field - FIELD_NAME] =
-			(struct text){ (const char *)bytes + place->offset,
-				       place->size ?: size - place->offset };
+		record->texts[i] = (struct text){ (const char *)bytes + place->offset,
+						  place->size ?: size - place->offset };
 	}
-	for (unsigned i = 0; i < layout->others.count; i++) {
-		const struct place *place = &layout->others.items[i];
-
-		if (unlikely(place->field == FIELD_FUNCTION))
-			decode_function(decoder, load_number(place, bytes, swap), record);
-		else if (place->storage < STORED_ARRAY)
-			record_set_number(record, place->field, load_number(place, bytes, swap));
-		else
-			decode_indirect(decoder, place, bytes, size, record);
-	}
-	return true;
+	return !layout->other_count || decode_others(decoder, layout, bytes, size, record);
 }
 
-bool raw_decode_common(const struct raw_decoder *decoder, const uint8_t *bytes, size_t size,
-		       struct record *record)
+static inline bool decode_common(const struct raw_decoder *decoder, const uint8_t *bytes,
+				 size_t size, struct record *record)
 {
 	if (unlikely(size < decoder->common_size))
 		return false;
@@ -110,10 +121,16 @@ bool raw_decode_common(const struct raw_decoder *decoder, const uint8_t *bytes, 
 	return true;
 }
 
+bool raw_decode_common(const struct raw_decoder *decoder, const uint8_t *bytes, size_t size,
+		       struct record *record)
+{
+	return decode_common(decoder, bytes, size, record);
+}
+
 bool raw_decode(struct raw_decoder *decoder, const uint8_t *bytes, size_t size,
 		struct record *record)
 {
-	if (!raw_decode_common(decoder, bytes, size, record))
+	if (!decode_common(decoder, bytes, size, record))
 		return false;
 	return unlikely(decoder->swap) ? decode(decoder, bytes, size, record, true)
 				       : decode(decoder, bytes, size, record, false);

@@ -90,20 +90,23 @@ static void add_field(struct raw_layout *layout, const struct tep_format_field *
 	enum field role =
 		tracepoint_field(layout->tracepoint, field->name, strlen(field->name), false);
 	struct place place = place_of(field, field_is_text(role));
-	struct places *places = &layout->others;
 
-	if (place.storage == STORED_SIGNED && place.size == sizeof(int32_t) &&
-	    role != FIELD_FUNCTION)
-		places = &layout->ints;
-	else if (place.storage == STORED_ARRAY)
-		places = &layout->arrays;
-	if (role == FIELD_NONE || !place.storage || places->count == FIELD_COUNT)
+	if (role == FIELD_NONE || !place.storage || layout->other_count == FIELD_COUNT)
 		return;
 	place.field = role;
-	places->items[places->count++] = place;
 	layout->size = MAX(layout->size, (size_t)place.offset + place.size);
-	if (places != &layout->others)
-		layout->has |= BIT(role);
+	if (role < FIELD_FUNCTION && place.storage == STORED_SIGNED &&
+	    place.size == sizeof(int32_t)) {
+		layout->int_at[role] = place.offset;
+	} else if (role == FIELD_STATE && place.size == sizeof(int64_t) && place.offset) {
+		layout->long_state_at = place.offset;
+	} else if (place.storage == STORED_ARRAY) {
+		layout->arrays[role - FIELD_NAME] = place;
+	} else {
+		layout->others[layout->other_count++] = place;
+		return;
+	}
+	layout->has |= BIT(role);
 }
 
 static bool find_common(struct tep_event *event, const char *name, size_t size, size_t *at)

@@ -24,17 +24,16 @@ struct place {
 	uint8_t field;
 };
 
-struct places {
-	unsigned count;
-	struct place items[FIELD_COUNT];
-};
-
-// Nearly all fields are of the first two sorts, which are read without a test.
+// Nearly all fields are of the first three sorts, which are read whether the event has them or not.
 struct raw_layout {
 	const struct tracepoint *tracepoint;
 	size_t size;  // up to the end of the last field that we use
-	unsigned has; // those of the first two sorts
-	struct places ints, arrays, others;
+	unsigned has; // those of the first three sorts
+	uint16_t int_at[FIELD_FUNCTION];
+	uint16_t long_state_at; // or 0
+	struct place arrays[FIELD_COUNT - FIELD_NAME];
+	unsigned other_count;
+	struct place others[FIELD_COUNT];
 };
 
 struct raw_stacks {
