@@ -43,6 +43,14 @@ static inline void heap_replace_first(turn_heap *heap, struct turn turn)
 	items[at] = turn;
 }
 
+// Before this time, the first keeps its turn.
+static inline uint64_t heap_second_time(const turn_heap *heap)
+{
+	uint64_t left = heap->count > 1 ? heap->items[1].time : UINT64_MAX;
+
+	return heap->count > 2 ? MIN(left, heap->items[2].time) : left;
+}
+
 static inline void heap_drop_first(turn_heap *heap)
 {
 	heap->count--;

@@ -37,6 +37,13 @@ static bool has_flag(uint64_t flags, enum attr_flag flag, bool swap)
 	return flags >> (swap != HOST_IS_BIG_ENDIAN ? 63 - flag : flag) & 1;
 }
 
+static size_t end_of_id(uint64_t fields)
+{
+	if (fields & PERF_SAMPLE_IDENTIFIER)
+		return WORD;
+	return fields & PERF_SAMPLE_ID ? size_of_fields(fields & BEFORE_ID) + WORD : 0;
+}
+
 bool attributes_add(struct attributes *attributes, struct cursor attr, struct cursor ids)
 {
 	struct cursor clock = cursor_from(attr, offsetof(struct perf_event_attr, clockid));
@@ -66,8 +73,8 @@ bool attributes_add(struct attributes *attributes, struct cursor attr, struct cu
 	added.cpu_at = size_of_fields(added.sample_type & BEFORE_CPU);
 	added.fixed_size = size_of_fields(added.sample_type & FIXED_FIELDS);
 	added.has_lists = added.sample_type & (PERF_SAMPLE_READ | PERF_SAMPLE_CALLCHAIN);
-	if (!attributes->all.count && !(added.sample_type & PERF_SAMPLE_IDENTIFIER))
-		attributes->id_at = size_of_fields(added.sample_type & BEFORE_ID);
+	if (!attributes->all.count)
+		attributes->id_end = end_of_id(added.sample_type);
 	*vector_add(&attributes->all) = added;
 	memset(attributes->recent_ids, 0, sizeof(attributes->recent_ids));
 	while (ids.left >= WORD)
@@ -117,27 +124,14 @@ void attributes_release(struct attributes *attributes)
 }
 
 // What perf made up itself has the id 0.
-static bool look_up(struct attributes *attributes, uint64_t id, struct recent_id *recent)
+bool attributes_look_up(struct attributes *attributes, uint64_t id, struct recent_id *recent)
 {
 	const struct event_id *found = id ? attributes_find_id(attributes, id) : NULL;
 
-	if (!found && id && attributes->all.count > 1)
+	if (!attributes->all.count || (!found && id && attributes->all.count > 1))
 		return false;
 	*recent = (struct recent_id){ id, attributes->all.items + (found ? found->attribute : 0),
 				      found ? found->cpu : -1 };
-	return true;
-}
-
-static inline bool identify(struct attributes *attributes, uint64_t id, struct sample *sample)
-{
-	struct recent_id *recent = &attributes->recent_ids[id % RECENT_IDS];
-
-	if (unlikely(recent->id != id || !recent->attribute) && !look_up(attributes, id, recent))
-		return false;
-	sample->attribute = recent->attribute;
-	sample->cpu = recent->cpu;
-	sample->pid = sample->tid = -1;
-	sample->time = 0;
 	return true;
 }
 
@@ -182,59 +176,13 @@ void sample_parse_stack(const struct attribute *attribute, struct cursor body,
 	stack->memory = cursor_take(&room, cursor_64(&rest));
 }
 
-// The offset of the raw record's size, or one past the end.
-static size_t skip_lists(const struct attribute *attribute, const struct cursor *body)
+size_t sample_skip_lists(const struct attribute *attribute, struct cursor body)
 {
-	struct cursor rest = skip_counts(attribute, body);
+	struct cursor rest = skip_counts(attribute, &body);
 
 	if (attribute->sample_type & PERF_SAMPLE_CALLCHAIN)
 		cursor_take_array(&rest, cursor_64(&rest), WORD);
-	return body->left - rest.left;
-}
-
-// All events of a file keep the id in the same place.
-ALWAYS_INLINE bool parse_sample(struct attributes *attributes, const struct cursor *body,
-				struct sample *sample, bool swap)
-{
-	const uint8_t *bytes = body->at;
-	const size_t size = body->left;
-	uint64_t id = 0;
-
-	if (unlikely(!attributes->all.count))
-		return false;
-	if (attributes->all.items->sample_type & HAS_ID && attributes->id_at + WORD <= size)
-		id = load_64(bytes + attributes->id_at, swap);
-	if (unlikely(!identify(attributes, id, sample) || size < sample->attribute->fixed_size))
-		return false;
-
-	const struct attribute *attribute = sample->attribute;
-	uint64_t fields = attribute->sample_type;
-
-	if (fields & PERF_SAMPLE_TID) {
-		sample->pid = (int32_t)load_32(bytes + attribute->tid_at, swap);
-		sample->tid = (int32_t)load_32(bytes + attribute->tid_at + sizeof(int32_t), swap);
-	}
-	if (fields & PERF_SAMPLE_TIME)
-		sample->time = load_64(bytes + attribute->time_at, swap);
-	if (fields & PERF_SAMPLE_CPU)
-		sample->cpu = (int32_t)load_32(bytes + attribute->cpu_at, swap);
-	if (attribute->use < USE_COMMON)
-		return true;
-
-	size_t raw_at = sizeof(uint32_t) + (attribute->has_lists ? skip_lists(attribute, body)
-								 : attribute->fixed_size);
-
-	if (unlikely(raw_at > size))
-		return false;
-	sample->raw_size = load_32(bytes + raw_at - sizeof(uint32_t), swap);
-	sample->raw = bytes + raw_at;
-	return sample->raw_size <= size - raw_at;
-}
-
-bool sample_parse(struct attributes *attributes, const struct cursor *body, struct sample *sample)
-{
-	return unlikely(body->swap) ? parse_sample(attributes, body, sample, true)
-				    : parse_sample(attributes, body, sample, false);
+	return body.left - rest.left;
 }
 
 static struct cursor last_bytes(struct cursor body, size_t size)
@@ -255,7 +203,7 @@ bool trailer_parse(struct attributes *attributes, struct cursor body, struct sam
 	struct cursor id = last_bytes(body, WORD + size_of_fields(after_id));
 	bool has_id = first->has_trailers && (first->sample_type & HAS_ID);
 
-	if (!identify(attributes, has_id ? cursor_64(&id) : 0, sample))
+	if (!sample_identify(attributes, has_id ? cursor_64(&id) : 0, sample))
 		return false;
 
 	uint64_t fields = first->has_trailers ? sample->attribute->sample_type & TRAILER_FIELDS : 0;

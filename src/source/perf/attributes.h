@@ -48,7 +48,7 @@ struct recent_id {
 struct attributes {
 	VECTOR(struct attribute) all;
 	struct event_id *ids;
-	size_t id_at; // in a sample's body
+	size_t id_end; // in a sample's body, the same for all events; 0 if they have no ids
 	struct recent_id recent_ids[RECENT_IDS];
 };
 
@@ -68,8 +68,68 @@ struct sample {
 	const uint8_t *raw;
 };
 
-// These are false if the record is too short or belongs to no event.
-bool sample_parse(struct attributes *attributes, const struct cursor *body, struct sample *sample);
+bool attributes_look_up(struct attributes *attributes, uint64_t id, struct recent_id *recent);
+
+static inline bool sample_identify(struct attributes *attributes, uint64_t id,
+				   struct sample *sample)
+{
+	struct recent_id *recent = &attributes->recent_ids[id % RECENT_IDS];
+
+	if (unlikely(recent->id != id || !recent->attribute) &&
+	    !attributes_look_up(attributes, id, recent))
+		return false;
+	sample->attribute = recent->attribute;
+	sample->cpu = recent->cpu;
+	sample->pid = sample->tid = -1;
+	sample->time = 0;
+	return true;
+}
+
+// The offset of the raw record's size, or one past the end.
+size_t sample_skip_lists(const struct attribute *attribute, struct cursor body);
+
+// This and the next are false if the record is too short or belongs to no event.
+ALWAYS_INLINE bool sample_parse(struct attributes *attributes, const struct cursor *body,
+				struct sample *sample)
+{
+	const uint8_t *bytes = body->at;
+	const size_t size = body->left;
+	const bool swap = body->swap;
+	uint64_t id = 0;
+
+	if (likely(attributes->id_end && attributes->id_end <= size))
+		id = load_64(bytes + attributes->id_end - sizeof(id), swap);
+	if (unlikely(!sample_identify(attributes, id, sample) ||
+		     size < sample->attribute->fixed_size))
+		return false;
+
+	const struct attribute *attribute = sample->attribute;
+	uint64_t fields = attribute->sample_type;
+
+	if (likely(fields & PERF_SAMPLE_TID)) {
+		sample->pid = (int32_t)load_32(bytes + attribute->tid_at, swap);
+		sample->tid = (int32_t)load_32(bytes + attribute->tid_at + sizeof(int32_t), swap);
+	}
+	if (likely(fields & PERF_SAMPLE_TIME))
+		sample->time = load_64(bytes + attribute->time_at, swap);
+	if (likely(fields & PERF_SAMPLE_CPU))
+		sample->cpu = (int32_t)load_32(bytes + attribute->cpu_at, swap);
+	if (attribute->use < USE_COMMON)
+		return true;
+
+	size_t raw_at =
+		sizeof(uint32_t) +
+		(unlikely(attribute->has_lists)
+			 ? sample_skip_lists(attribute, (struct cursor){ bytes, size, swap })
+			 : attribute->fixed_size);
+
+	if (unlikely(raw_at > size))
+		return false;
+	sample->raw_size = load_32(bytes + raw_at - sizeof(uint32_t), swap);
+	sample->raw = bytes + raw_at;
+	return sample->raw_size <= size - raw_at;
+}
+
 bool trailer_parse(struct attributes *attributes, struct cursor body, struct sample *sample);
 
 // The parts that a sample lacks are 0 or empty.

@@ -17,14 +17,18 @@ static int need_plan(struct intake *intake, struct error *error)
 	return plan_make(intake->plan, intake->header, intake->importer, intake->input, error);
 }
 
+// Records come a CPU at a time, and this way the processor need not wait for each one's number.
 static inline struct cpu_intake *cpu_of(struct intake *intake, uint32_t cpu)
 {
-	if (unlikely(cpu >= intake->cpus.count))
+	if (unlikely(cpu != intake->last_cpu_id || !intake->last_cpu)) {
 		vector_grow(&intake->cpus, cpu + 1);
-	return &intake->cpus.items[cpu];
+		intake->last_cpu_id = cpu;
+		intake->last_cpu = &intake->cpus.items[cpu];
+	}
+	return intake->last_cpu;
 }
 
-static inline void add_item(struct intake *intake, enum item_kind kind, const struct sample *sample,
+ALWAYS_INLINE void add_item(struct intake *intake, enum item_kind kind, const struct sample *sample,
 			    const void *payload, size_t size)
 {
 	struct item *item = perf_queue_add(intake->queue, sample->time, payload, size);
@@ -40,7 +44,7 @@ static bool has_cpu(const struct sample *sample)
 	return (uint32_t)sample->cpu < CPU_LIMIT;
 }
 
-static inline bool add_event(struct intake *intake, enum item_kind kind,
+ALWAYS_INLINE bool add_event(struct intake *intake, enum item_kind kind,
 			     const struct sample *sample, const void *payload, size_t size)
 {
 	if (unlikely(!has_cpu(sample) || sample->time > TIME_LIMIT))
@@ -68,11 +72,17 @@ static void add_loss(struct intake *intake, int32_t cpu, uint64_t count)
 	add_item(intake, ITEM_LOST, &gap, &count, sizeof(count));
 }
 
-static bool take_sample(struct intake *intake, const struct perf_record *record)
+static void note_malformed(struct intake *intake)
+{
+	intake->malformed++;
+	add_loss(intake, -1, 1);
+}
+
+ALWAYS_INLINE bool take_sample(struct intake *intake, const struct cursor *body)
 {
 	struct sample sample;
 
-	if (unlikely(!sample_parse(&intake->header->attributes, &record->body, &sample)))
+	if (unlikely(!sample_parse(&intake->header->attributes, body, &sample)))
 		return false;
 	switch (sample.attribute->use) {
 	case USE_ALL:
@@ -203,7 +213,7 @@ int intake_record(struct intake *intake, const struct perf_record *record, struc
 	switch (record->type) {
 	case PERF_RECORD_SAMPLE:
 		result = need_plan(intake, error);
-		is_sound = result || take_sample(intake, record);
+		is_sound = result || take_sample(intake, &record->body);
 		break;
 	case PERF_RECORD_SWITCH:
 	case PERF_RECORD_SWITCH_CPU_WIDE:
@@ -223,11 +233,19 @@ int intake_record(struct intake *intake, const struct perf_record *record, struc
 		is_sound = perf_header_read_record(intake->header, record);
 		break;
 	}
-	if (unlikely(!is_sound)) {
-		intake->malformed++;
-		add_loss(intake, -1, 1);
-	}
+	if (unlikely(!is_sound))
+		note_malformed(intake);
 	return result;
+}
+
+void intake_samples(struct intake *intake, struct window *window)
+{
+	struct cursor rest = { window->at, window->end - window->at }, body;
+
+	while (take_next_sample(&rest, &body))
+		if (unlikely(!take_sample(intake, &body)))
+			note_malformed(intake);
+	window->at = rest.at;
 }
 
 int intake_finish(struct intake *intake, bool is_cut, struct error *error)

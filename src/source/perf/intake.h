@@ -25,10 +25,15 @@ struct intake {
 	// Private.
 	bool has_plan;
 	VECTOR(struct cpu_intake) cpus;
+	struct cpu_intake *last_cpu;
+	uint32_t last_cpu_id;
 	uint64_t round_end, last_round_end, whole_until;
 };
 
 int intake_record(struct intake *intake, const struct perf_record *record, struct error *error);
+
+// After a sample in our own byte order, takes those that follow it in the window in one go.
+void intake_samples(struct intake *intake, struct window *window);
 
 // Hands on all that waits. After a cut, the CPUs are unknown from where each was last whole.
 int intake_finish(struct intake *intake, bool is_cut, struct error *error);

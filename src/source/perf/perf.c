@@ -76,6 +76,8 @@ static int read_records(struct perf_reader *reader, const char *name, int fd, ui
 			return result;
 		if (unlikely(wants_stacks))
 			perf_chains_queue(reader->intake.queue, &reader->header, &record);
+		else if (record.type == PERF_RECORD_SAMPLE && !reader->swap)
+			intake_samples(&reader->intake, record.rest);
 	}
 
 	// A pipe has no length, but perf ends it with the end of a round.

@@ -6,10 +6,10 @@
 #include <stdbool.h>
 
 #include "base/cleanup.h"
-#include "base/vector.h"
 #include "source/scratch.h"
 
 #define BLOCK_SIZE (64 * 1024)
+#define PREFETCH_DISTANCE 512
 #define SPILL_BUFFER_SIZE (16 * 1024)
 
 // Items in the order in which they came.
@@ -19,75 +19,21 @@ struct block {
 	_Alignas(struct item) uint8_t bytes[BLOCK_SIZE];
 };
 
+#define BLOCKS_PER_SLAB (HUGE_PAGE_SIZE / sizeof(struct block))
+
 // Where a run in the temporary file goes on. It gets its buffer when its turn comes.
 struct spill {
 	uint64_t start, offset, end;
 	uint8_t *buffer;
 };
 
+// One that has ended has neither a block nor a spill.
 struct run {
-	uint64_t time;  // of the item at `at`
-	uint64_t order; // of its creation
+	uint64_t time; // of the item at `at`
 	uint8_t *at, *end;
 	struct block *block;
 	struct spill *spill; // in place of a block
 };
-
-typedef VECTOR(struct run) run_heap;
-
-struct perf_queue {
-	item_consumer *consume;
-	void *context;
-	size_t budget;
-
-	struct run open; // the one that grows; it is not in the heap
-	uint64_t last_time;
-	run_heap heap;
-	struct block *free_blocks;
-	size_t blocks_in_use;
-
-	int fd;
-	uint64_t file_size;
-	int status;
-	struct error error;
-};
-
-static size_t item_space(size_t payload)
-{
-	return roundup(sizeof(struct item) + payload, _Alignof(struct item));
-}
-
-static bool run_precedes(const struct run *a, const struct run *b)
-{
-	return a->time < b->time || (a->time == b->time && a->order < b->order);
-}
-
-static void heap_add(run_heap *heap, const struct run *run)
-{
-	size_t at = heap->count;
-
-	vector_grow(heap, at + 1);
-	for (; at && run_precedes(run, &heap->items[(at - 1) / 2]); at = (at - 1) / 2)
-		heap->items[at] = heap->items[(at - 1) / 2];
-	heap->items[at] = *run;
-}
-
-static void heap_sink_first(run_heap *heap)
-{
-	struct run *runs = heap->items;
-
-	for (size_t at = 0, child; (child = 2 * at + 1) < heap->count; at = child) {
-		if (child + 1 < heap->count && run_precedes(&runs[child + 1], &runs[child]))
-			child++;
-		if (!run_precedes(&runs[child], &runs[at]))
-			break;
-
-		struct run parent = runs[at];
-
-		runs[at] = runs[child];
-		runs[child] = parent;
-	}
-}
 
 static void drop_block(struct perf_queue *queue, struct block *block)
 {
@@ -98,11 +44,12 @@ static void drop_block(struct perf_queue *queue, struct block *block)
 	queue->blocks_in_use--;
 }
 
-static void drop_run(struct perf_queue *queue, const struct run *run)
+static void drop_run(struct perf_queue *queue, struct run *run)
 {
 	struct spill *spill = run->spill;
 
 	drop_block(queue, run->block);
+	*run = (struct run){ 0 };
 	if (!spill)
 		return;
 	fallocate(queue->fd, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, spill->start,
@@ -111,17 +58,35 @@ static void drop_run(struct perf_queue *queue, const struct run *run)
 	free(spill);
 }
 
+static void add_run(struct perf_queue *queue, struct run run)
+{
+	heap_push(&queue->heap, (struct turn){ run.time, queue->runs.count });
+	*vector_add(&queue->runs) = run;
+}
+
+// Forgets the runs that have ended, and makes a new heap of the others.
+static void line_up(struct perf_queue *queue, bool with_spills)
+{
+	size_t kept = 0;
+
+	queue->heap.count = 0;
+	vector_each (run, &queue->runs) {
+		if (run->block || (run->spill && with_spills))
+			heap_push(&queue->heap, (struct turn){ run->time, kept });
+		if (run->block || run->spill)
+			queue->runs.items[kept++] = *run;
+	}
+	queue->runs.count = kept;
+}
+
 static void close_run(struct perf_queue *queue)
 {
-	struct run *open = &queue->open;
-
-	if (open->at == open->end)
+	if (queue->start == queue->end)
 		return;
-	open->time = ((struct item *)open->at)->time;
-	open->block->users++;
-	heap_add(&queue->heap, open);
-	open->at = open->end;
-	open->order++;
+	queue->block->users++;
+	add_run(queue, (struct run){ ((struct item *)queue->start)->time, queue->start, queue->end,
+				     queue->block });
+	queue->start = queue->end;
 }
 
 // Reads the next whole items of a run in the file.
@@ -153,26 +118,37 @@ static bool refill(struct perf_queue *queue, struct run *run)
 	return true;
 }
 
-static inline void merge(struct perf_queue *queue, run_heap *heap, uint64_t until,
-			 item_consumer *consume, void *context)
+static inline void merge(struct perf_queue *queue, uint64_t until, item_consumer *consume,
+			 void *context)
 {
+	turn_heap *heap = &queue->heap;
+
 	while (heap->count && heap->items[0].time <= until && !queue->status) {
-		struct run *run = &heap->items[0];
+		size_t index = heap->items[0].index;
+		struct run *run = &queue->runs.items[index];
 
 		if (unlikely(!run->at) && !refill(queue, run))
 			return;
 
-		const struct item *item = (struct item *)run->at;
+		uint64_t rival = MIN(until, heap_second_time(heap));
+		uint8_t *at = run->at, *end = run->end;
 
-		consume(context, item);
-		run->at += item_space(item->size);
-		if (likely(run->at < run->end) || refill(queue, run)) {
+		do {
+			const struct item *item = (struct item *)at;
+
+			at += item_space(item->size);
+			__builtin_prefetch(at + PREFETCH_DISTANCE);
+			consume(context, item);
+		} while (at < end && ((struct item *)at)->time < rival);
+
+		run->at = at;
+		if (likely(at < end) || refill(queue, run)) {
 			run->time = ((struct item *)run->at)->time;
+			heap_replace_first(heap, (struct turn){ run->time, index });
 		} else {
 			drop_run(queue, run);
-			*run = heap->items[--heap->count];
+			heap_drop_first(heap);
 		}
-		heap_sink_first(heap);
 	}
 }
 
@@ -208,52 +184,67 @@ static void spill_item(void *context, const struct item *item)
 static void spill_runs(struct perf_queue *queue)
 {
 	AUTO_FREE struct spiller *spiller = xcalloc(1, sizeof(*spiller));
-	run_heap all = queue->heap, in_memory = { 0 };
-	struct run merged = { .order = queue->open.order++,
-			      .spill = xcalloc(1, sizeof(struct spill)) };
+	AUTO_FREE struct spill *spill = xcalloc(1, sizeof(*spill));
 
 	if (queue->fd < 0 && !queue->status) {
 		queue->fd = scratch_file(&queue->error);
 		queue->status = MIN(queue->fd, 0);
 	}
-	queue->heap = (run_heap){ 0 };
-	vector_each (run, &all)
-		heap_add(run->spill ? &queue->heap : &in_memory, run);
-	free(all.items);
+	line_up(queue, false);
+
+	uint64_t time = queue->heap.count ? queue->heap.items[0].time : 0;
 
 	spiller->queue = queue;
-	merged.time = in_memory.count ? in_memory.items[0].time : 0;
-	merged.spill->start = merged.spill->offset = queue->file_size;
-	merge(queue, &in_memory, UINT64_MAX, spill_item, spiller);
+	spill->start = spill->offset = queue->file_size;
+	merge(queue, UINT64_MAX, spill_item, spiller);
 	flush_spiller(spiller);
-	merged.spill->end = queue->file_size;
-	if (merged.spill->end > merged.spill->start)
-		heap_add(&queue->heap, &merged);
-	else
-		free(merged.spill);
-	vector_each (run, &in_memory)
-		drop_run(queue, run);
-	free(in_memory.items);
+	spill->end = queue->file_size;
+	vector_each (run, &queue->runs)
+		if (run->block)
+			drop_run(queue, run);
+	line_up(queue, true);
+	if (spill->end > spill->start)
+		add_run(queue, (struct run){ time, .spill = TAKE(spill) });
+}
+
+// Blocks are never given back, so without a free one all that were made are in use.
+static struct block *new_block(struct perf_queue *queue)
+{
+	size_t place = queue->blocks_in_use % BLOCKS_PER_SLAB;
+
+	if (!place)
+		*vector_add(&queue->slabs) = xalloc_huge(BLOCKS_PER_SLAB * sizeof(struct block));
+
+	struct block *block = queue->slabs.items[queue->slabs.count - 1] + place;
+
+	block->next_free = NULL;
+	return block;
 }
 
 static void start_block(struct perf_queue *queue)
 {
-	struct run *open = &queue->open;
+	// Records written backwards make a run each.
+	size_t overhead = queue->runs.count * (sizeof(struct run) + sizeof(struct turn));
 
-	close_run(queue);
-	drop_block(queue, open->block);
-	// Records written backwards make a run each, and a spill copies the heap.
-	if (queue->blocks_in_use * BLOCK_SIZE + 2 * queue->heap.count * sizeof(struct run) >
-	    queue->budget)
+	drop_block(queue, queue->block);
+	if (queue->blocks_in_use * BLOCK_SIZE + overhead > queue->budget)
 		spill_runs(queue);
 
-	struct block *block = queue->free_blocks ?: xcalloc(1, sizeof(*block));
+	struct block *block = queue->free_blocks ?: new_block(queue);
 
 	queue->free_blocks = block->next_free;
 	queue->blocks_in_use++;
 	block->users = 1;
-	open->block = block;
-	open->at = open->end = block->bytes;
+	queue->block = block;
+	queue->start = queue->end = block->bytes;
+	queue->limit = block->bytes + BLOCK_SIZE;
+}
+
+void perf_queue_start_run(struct perf_queue *queue, size_t space)
+{
+	close_run(queue);
+	if (space > (size_t)(queue->limit - queue->end))
+		start_block(queue);
 }
 
 struct perf_queue *perf_queue_create(size_t budget, item_consumer *consume, void *context)
@@ -272,42 +263,23 @@ void perf_queue_destroy(struct perf_queue *queue)
 {
 	if (!queue)
 		return;
-	vector_each (run, &queue->heap)
+	vector_each (run, &queue->runs)
 		drop_run(queue, run);
-	drop_block(queue, queue->open.block);
-	for (struct block *block = queue->free_blocks, *next; block; block = next) {
-		next = block->next_free;
-		free(block);
-	}
+	vector_each (slab, &queue->slabs)
+		free(*slab);
+	free(queue->slabs.items);
 	close_cleanup(&queue->fd);
+	free(queue->runs.items);
 	free(queue->heap.items);
 	free(queue);
-}
-
-struct item *perf_queue_add(struct perf_queue *queue, uint64_t time, const void *payload,
-			    size_t size)
-{
-	struct run *open = &queue->open;
-	size_t space = item_space(size);
-
-	if (unlikely(space > (size_t)(open->block->bytes + BLOCK_SIZE - open->end)))
-		start_block(queue);
-	else if (unlikely(time < queue->last_time))
-		close_run(queue);
-
-	struct item *item = (struct item *)open->end;
-
-	open->end += space;
-	queue->last_time = item->time = time;
-	item->size = size;
-	memcpy(item->payload, payload, size);
-	return item;
 }
 
 int perf_queue_release(struct perf_queue *queue, uint64_t time, struct error *error)
 {
 	close_run(queue);
-	merge(queue, &queue->heap, time, queue->consume, queue->context);
+	merge(queue, time, queue->consume, queue->context);
+	if (queue->runs.count > 2 * queue->heap.count)
+		line_up(queue, true);
 	if (queue->status)
 		*error = queue->error;
 	return queue->status;

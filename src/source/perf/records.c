@@ -6,9 +6,7 @@
 #include "base/cleanup.h"
 #include "source/perf/read_ahead.h"
 
-#define HEADER_SIZE sizeof(struct perf_event_header)
-#define READ_SIZE (128 * 1024) // stays in the CPU's cache
-#define PREFETCH_DISTANCE 1024
+#define READ_SIZE (128 * 1024)               // stays in the CPU's cache
 #define RECORD_SIZE_LIMIT (16 * 1024 * 1024) // the formats of all events take 2 MB
 #define TRACING_DATA_HEADER_LIMIT 16
 
@@ -52,12 +50,12 @@ static void window_skip(struct window *window)
 
 static enum taken take_bytes(struct window *window, uint64_t size, struct perf_record *record)
 {
-	if (unlikely(size < HEADER_SIZE || size > RECORD_SIZE_LIMIT))
+	if (unlikely(size < RECORD_HEADER_SIZE || size > RECORD_SIZE_LIMIT))
 		return TOOK_DAMAGE;
 	if (unlikely(window_size(window) < size))
 		return TOOK_NOTHING;
-	record->body.at = window->at + HEADER_SIZE;
-	record->body.left = size - HEADER_SIZE;
+	record->body.at = window->at + RECORD_HEADER_SIZE;
+	record->body.left = size - RECORD_HEADER_SIZE;
 	window->at += size;
 	return TOOK_RECORD;
 }
@@ -65,7 +63,7 @@ static enum taken take_bytes(struct window *window, uint64_t size, struct perf_r
 // perf puts the data after the record, and simpleperf in it.
 static enum taken take_tracing_data(struct window *window, size_t size, struct perf_record *record)
 {
-	size_t data_at = HEADER_SIZE + sizeof(uint32_t);
+	size_t data_at = RECORD_HEADER_SIZE + sizeof(uint32_t);
 	uint64_t total = size;
 
 	if (size < data_at)
@@ -73,14 +71,14 @@ static enum taken take_tracing_data(struct window *window, size_t size, struct p
 	if (window_size(window) < data_at)
 		return TOOK_NOTHING;
 	if (size <= TRACING_DATA_HEADER_LIMIT) {
-		total += load_32(window->at + HEADER_SIZE, record->body.swap);
+		total += load_32(window->at + RECORD_HEADER_SIZE, record->body.swap);
 		data_at = size;
 	}
 
 	enum taken taken = take_bytes(window, total, record);
 
 	record->type = RECORD_TRACING_DATA;
-	cursor_take(&record->body, taken == TOOK_RECORD ? data_at - HEADER_SIZE : 0);
+	cursor_take(&record->body, taken == TOOK_RECORD ? data_at - RECORD_HEADER_SIZE : 0);
 	return taken;
 }
 
@@ -96,9 +94,9 @@ static enum taken take_tool_record(struct window *window, size_t size, struct pe
 
 	if (type == RECORD_TRACING_DATA || type == RECORD_SIMPLEPERF_TRACING_DATA)
 		return take_tracing_data(window, size, record);
-	if (is_simpleperf && type != RECORD_SIMPLEPERF_EVENT_ID && size > HEADER_SIZE) {
-		window->skip = size - HEADER_SIZE; // such as all of the kernel's symbols
-		return take_bytes(window, HEADER_SIZE, record);
+	if (is_simpleperf && type != RECORD_SIMPLEPERF_EVENT_ID && size > RECORD_HEADER_SIZE) {
+		window->skip = size - RECORD_HEADER_SIZE; // such as all of the kernel's symbols
+		return take_bytes(window, RECORD_HEADER_SIZE, record);
 	}
 
 	enum taken taken = take_bytes(window, size, record);
@@ -112,19 +110,18 @@ static inline enum taken take(struct window *window, bool swap, struct perf_reco
 {
 	if (unlikely(window->skip))
 		window_skip(window);
-	if (unlikely(window_size(window) < HEADER_SIZE))
+	if (unlikely(window_size(window) < RECORD_HEADER_SIZE))
 		return TOOK_NOTHING;
 
 	const uint8_t *header = window->at;
 	size_t size = load_16(header + offsetof(struct perf_event_header, size), swap);
 
-	// Another CPU read them.
-	__builtin_prefetch(header + PREFETCH_DISTANCE);
-	__builtin_prefetch(header + PREFETCH_DISTANCE + 64);
+	prefetch_records(header);
 	*record = (struct perf_record){
 		.type = load_32(header, swap),
 		.misc = load_16(header + offsetof(struct perf_event_header, misc), swap),
 		.body = { header, .swap = swap },
+		.rest = window,
 	};
 	if (unlikely(!record->type || record->type >= RECORD_ATTR))
 		return take_tool_record(window, size, record);

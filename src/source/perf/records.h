@@ -7,6 +7,8 @@
 #include "source/input.h"
 #include "source/raw/cursor.h"
 
+#define RECORD_HEADER_SIZE sizeof(struct perf_event_header)
+
 // The records that the tools add to the kernel's.
 enum {
 	RECORD_ATTR = 64,
@@ -30,7 +32,8 @@ enum {
 struct perf_record {
 	uint32_t type;
 	uint16_t misc;
-	struct cursor body; // lasts until the next record; for tracing data, just that data
+	struct cursor body;  // lasts until the next record; for tracing data, just that data
+	struct window *rest; // what is in hand after it
 };
 
 enum records_end {
@@ -67,6 +70,34 @@ struct records {
 
 // 1 for a record, 0 at the end, or a negative errno.
 int records_next(struct records *records, struct perf_record *record, struct error *error);
+
+// Another CPU read them, and most take two cache lines.
+static inline void prefetch_records(const uint8_t *at)
+{
+	__builtin_prefetch(at + 1024);
+	__builtin_prefetch(at + 1024 + 64);
+}
+
+// The quick way through the bytes in hand. False unless a whole sample comes next in `rest`.
+ALWAYS_INLINE bool take_next_sample(struct cursor *rest, struct cursor *body)
+{
+	const uint8_t *header = rest->at;
+
+	if (unlikely(rest->left < RECORD_HEADER_SIZE))
+		return false;
+
+	size_t size = load_16(header + offsetof(struct perf_event_header, size), rest->swap);
+
+	if (unlikely(load_32(header, rest->swap) != PERF_RECORD_SAMPLE ||
+		     size < RECORD_HEADER_SIZE || size > rest->left))
+		return false;
+	prefetch_records(header);
+	*body = (struct cursor){ header + RECORD_HEADER_SIZE, size - RECORD_HEADER_SIZE,
+				 rest->swap };
+	rest->at += size;
+	rest->left -= size;
+	return true;
+}
 
 // Where in the file the records so far end.
 uint64_t records_offset(const struct records *records);
