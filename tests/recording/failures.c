@@ -108,11 +108,16 @@ START_TEST(an_event_that_could_not_be_read_is_not_written)
 {
 	AUTO_TAPE struct tape *tape = tape_sample();
 	AUTO_CLOSE int fd = memfd_create("recording", 0);
+	size_t valid = tape->events.count;
 
+	*vector_add(&tape->events) = invalid[_i];
+	// Nothing of these may show: a new shape, and a time that is given in full.
+	*vector_add(&tape->events) =
+		(struct event){ .type = EVENT_SEEN, .time = TIME_LIMIT, .current = 77 };
 	*vector_add(&tape->events) = invalid[_i];
 	ck_assert_int_eq(record_to(tape, fd), -EINVAL);
 	ck_assert(strstr(tape->error.text, "cannot record an event"));
-	tape->events.count--;
+	tape->events.count = valid;
 
 	AUTO_TAPE struct tape *copy = replay_fd(fd);
 

@@ -8,11 +8,20 @@
 #define SLOT_BITS 17 // at most half of the slots are taken
 #define STRING_BYTES_FULL (1 << 20)
 #define CACHED_SHAPES 1024 // about as many as the processor's nearest cache holds
-#define PREFETCHED_EVENTS 64
+#define BATCH_EVENTS 128
 
 // A shape as whole words, to hash and compare.
 struct key {
 	uint64_t head, low, high;
+};
+
+// Each step is taken for many events at once, so that their cache misses overlap.
+struct batch {
+	const struct event *events;
+	size_t count, new_count;
+	struct key keys[BATCH_EVENTS];
+	uint32_t slots[BATCH_EVENTS]; // where the search for each key starts
+	uint8_t with_new_shape[BATCH_EVENTS];
 };
 
 struct encoder {
@@ -22,7 +31,10 @@ struct encoder {
 	VECTOR(uint32_t) string_numbers; // by the source's id; 0 if it is not in this block
 	VECTOR(uint32_t) string_ids;     // those that are
 
+	uint8_t string_fields[SCHEMA_TYPE_LIMIT];
+
 	size_t count, shape_count, far_count;
+	bool is_cut_short; // the table has shapes past `shape_count`, so it can take no more
 	uint64_t time;
 	struct expected_threads expected;
 	uint16_t slots[1 << SLOT_BITS];         // a hash table of shape numbers
@@ -70,30 +82,9 @@ static inline size_t first_slot(struct key key)
 	return hash >> (64 - SLOT_BITS);
 }
 
-// Nearly every event on a CPU finds the expected thread there.
-static void prefetch_shapes(const struct encoder *encoder, const struct event *events, size_t count)
+static inline bool keys_differ(const struct key *a, const struct key *b)
 {
-	uint32_t places[PREFETCHED_EVENTS];
-
-	for (size_t i = 0; i < count; i++) {
-		places[i] = first_slot(key_of(&events[i], CURRENT_EXPECTED));
-		__builtin_prefetch(&encoder->slots[places[i]]);
-	}
-	for (size_t i = 0; i < count; i++)
-		__builtin_prefetch(&encoder->keys[encoder->slots[places[i]]]);
-}
-
-// The slot that has the key's shape number, or the free one for it.
-static inline uint16_t *find_slot(struct encoder *encoder, struct key key)
-{
-	for (size_t at = first_slot(key);; at = (at + 1) % ARRAY_SIZE(encoder->slots)) {
-		uint16_t *slot = &encoder->slots[at];
-		const struct key *held = &encoder->keys[*slot];
-
-		if (!*slot ||
-		    !((held->head ^ key.head) | (held->low ^ key.low) | (held->high ^ key.high)))
-			return slot;
-	}
+	return (a->head ^ b->head) | (a->low ^ b->low) | (a->high ^ b->high);
 }
 
 static void add_string(struct encoder *encoder, uint32_t id)
@@ -114,7 +105,7 @@ static bool admit_shape(struct encoder *encoder, const struct event *event)
 	if (!schema_knows(event->type) ||
 	    !schema_accepts_shape(event, encoder->strings->by_id.count))
 		return false;
-	for (unsigned fields = schema_string_fields(event->type); fields; fields &= fields - 1)
+	for (unsigned fields = encoder->string_fields[event->type]; fields; fields &= fields - 1)
 		add_string(encoder, event->words[__builtin_ctz(fields)]);
 	return true;
 }
@@ -126,8 +117,7 @@ bool encoder_is_empty(const struct encoder *encoder)
 
 bool encoder_is_full(const struct encoder *encoder)
 {
-	return encoder->count == BLOCK_EVENT_LIMIT ||
-	       encoder->payload.bytes.count >= STRING_BYTES_FULL;
+	return encoder->count == BLOCK_EVENT_LIMIT || encoder->is_cut_short;
 }
 
 static inline uint32_t step_to(struct encoder *encoder, uint64_t from, uint64_t to)
@@ -139,45 +129,113 @@ static inline uint32_t step_to(struct encoder *encoder, uint64_t from, uint64_t 
 	return STEP_FAR;
 }
 
-size_t encoder_add(struct encoder *encoder, const struct event *events, size_t count)
+// Notes each event's time and CPU, and makes a key of the rest. The batch ends before a bad one.
+ALWAYS_INLINE void split_events(struct encoder *encoder, struct batch *batch, bool among_many)
 {
-	uint32_t *codes = encoder->codes + encoder->count;
-	uint32_t *cpus = encoder->cpus + encoder->count;
-	uint32_t *steps = encoder->steps + encoder->count;
+	uint32_t *cpus = encoder->cpus + encoder->count, *steps = encoder->steps + encoder->count;
+	const struct event *events = batch->events;
 	uint64_t time = encoder->time;
-	size_t i;
+	size_t i, count = batch->count;
 
-	count = MIN(count, BLOCK_EVENT_LIMIT - encoder->count);
 	for (i = 0; i < count; i++) {
-		if (i % PREFETCHED_EVENTS == 0 && encoder->shape_count > CACHED_SHAPES)
-			prefetch_shapes(encoder, events + i, MIN(count - i, PREFETCHED_EVENTS));
-
 		const struct event *event = &events[i];
 		int32_t *expected = expected_thread(&encoder->expected, event->cpu);
 		int32_t current = event->current;
-		struct key key = key_of(event, current == *expected ? CURRENT_EXPECTED : current);
-		uint16_t *slot = find_slot(encoder, key);
+		struct key key =
+			key_of(event, choose(current == *expected, CURRENT_EXPECTED, current));
 
 		if (unlikely(current == CURRENT_EXPECTED) ||
 		    !schema_accepts_place(event->type, event->time, event->cpu))
 			break;
-		codes[i] = *slot;
-		if (unlikely(*slot == SHAPE_NEW)) {
-			if (!admit_shape(encoder, event))
-				break;
-			*slot = ++encoder->shape_count;
-			encoder->keys[*slot] = key;
-			if (encoder_is_full(encoder))
-				count = i + 1;
-		}
+		batch->keys[i] = key;
+		batch->slots[i] = first_slot(key);
+		if (among_many)
+			__builtin_prefetch(&encoder->slots[batch->slots[i]]);
 		cpus[i] = event->cpu;
 		steps[i] = step_to(encoder, time, event->time);
 		time = event->time;
 		*expected = thread_after(event, current);
 	}
 	encoder->time = time;
-	encoder->count += i;
-	return i;
+	batch->count = i;
+}
+
+// Among many shapes it is a matter of chance whether one is new, so then no branch asks that.
+ALWAYS_INLINE void find_shapes(struct encoder *encoder, struct batch *batch, bool among_many)
+{
+	uint32_t *codes = encoder->codes + encoder->count;
+	size_t next_shape = encoder->shape_count + 1, new_count = 0, count = batch->count;
+
+	for (size_t i = 0; among_many && i < count; i++)
+		__builtin_prefetch(&encoder->keys[encoder->slots[batch->slots[i]]]);
+	for (size_t i = 0; i < count; i++) {
+		const struct key *key = &batch->keys[i];
+		size_t at = batch->slots[i];
+		uint32_t code;
+
+		encoder->keys[SHAPE_NEW] = *key; // so that a free slot ends the search too
+		while (unlikely(keys_differ(&encoder->keys[code = encoder->slots[at]], key)))
+			at = (at + 1) % ARRAY_SIZE(encoder->slots);
+		codes[i] = code;
+		if (!among_many && likely(code != SHAPE_NEW))
+			continue;
+		encoder->keys[next_shape] = *key;
+		encoder->slots[at] = choose(code == SHAPE_NEW, next_shape, code);
+		batch->with_new_shape[new_count] = i;
+		new_count += code == SHAPE_NEW;
+		next_shape += code == SHAPE_NEW;
+	}
+	batch->new_count = new_count;
+}
+
+// Takes back the batch's events from `count` on.
+static void cut_short(struct encoder *encoder, struct batch *batch, size_t count)
+{
+	while (batch->count > count)
+		encoder->far_count -= encoder->steps[encoder->count + --batch->count] == STEP_FAR;
+	encoder->is_cut_short = true;
+}
+
+static void admit_shapes(struct encoder *encoder, struct batch *batch)
+{
+	for (size_t i = 0; i < batch->new_count; i++) {
+		size_t index = batch->with_new_shape[i];
+
+		if (unlikely(!admit_shape(encoder, &batch->events[index]))) {
+			cut_short(encoder, batch, index);
+			return;
+		}
+		encoder->shape_count++;
+		if (unlikely(encoder->payload.bytes.count >= STRING_BYTES_FULL)) {
+			cut_short(encoder, batch, index + 1);
+			return;
+		}
+	}
+}
+
+size_t encoder_add(struct encoder *encoder, const struct event *events, size_t count)
+{
+	struct batch batch;
+	size_t taken = 0;
+
+	count = MIN(count, BLOCK_EVENT_LIMIT - encoder->count);
+	while (taken < count && !encoder->is_cut_short) {
+		batch.events = events + taken;
+		batch.count = MIN(count - taken, BATCH_EVENTS);
+		if (encoder->shape_count > CACHED_SHAPES) {
+			split_events(encoder, &batch, true);
+			find_shapes(encoder, &batch, true);
+		} else {
+			split_events(encoder, &batch, false);
+			find_shapes(encoder, &batch, false);
+		}
+		if (!batch.count)
+			break;
+		admit_shapes(encoder, &batch);
+		encoder->count += batch.count;
+		taken += batch.count;
+	}
+	return taken;
 }
 
 static void put_shapes_of_type(struct encoder *encoder, unsigned type)
@@ -213,6 +271,7 @@ static void start_afresh(struct encoder *encoder)
 		encoder->string_numbers.items[*id] = 0;
 	encoder->string_ids.count = 0;
 	encoder->count = encoder->shape_count = encoder->far_count = 0;
+	encoder->is_cut_short = false;
 	encoder->time = 0;
 	expected_threads_reset(&encoder->expected);
 	memset(encoder->slots, 0, sizeof(encoder->slots));
@@ -251,6 +310,8 @@ struct encoder *encoder_create(const struct intern *strings)
 	struct encoder *encoder = xcalloc(1, sizeof(*encoder));
 
 	encoder->strings = strings;
+	for (unsigned type = 0; type < SCHEMA_TYPE_LIMIT; type++)
+		encoder->string_fields[type] = schema_string_fields(type);
 	encoder->holder = (struct intern_holder){ .keep = keep_strings, .context = encoder };
 	intern_add_holder(strings, &encoder->holder);
 	start_afresh(encoder);

@@ -10,7 +10,7 @@ struct encoder;
 struct encoder *encoder_create(const struct intern *strings);
 
 // Returns how many events it took: fewer than `count` if it is now full, or if the next one is
-// not valid.
+// not valid, which may leave it full too.
 size_t encoder_add(struct encoder *encoder, const struct event *events, size_t count);
 
 bool encoder_is_empty(const struct encoder *encoder);
