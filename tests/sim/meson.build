@@ -14,3 +14,4 @@ test('sim-truth', find_program('truth.sh'),
 rings = executable('rings', 'rings.c', dependencies: simulator)
 test('sim-rings', find_program('rings.sh'),
   protocol: 'tap', env: test_environment, depends: [alltime, rings])
+test('sim-merge', executable('test-sim-merge', 'merge.c', dependencies: harness), timeout: 240)

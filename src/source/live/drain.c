@@ -11,14 +11,17 @@
 // With this many bytes of stacks still to be named, more are left to overflow their rings.
 #define BACKLOG_LIMIT (32 << 20)
 
-// A key is a time, counted from the start of a merge, and below that a lane.
-#define LANE_BITS 16
-#define MERGE_SPAN_LIMIT (UINT64_MAX >> (LANE_BITS + 1))
-#define NO_KEY UINT64_MAX
-#define MANY_LANES 8 // with fewer, the next record of a lane is due too soon to fetch for
+// Records are sorted a window of time at once, small enough to stay in the processor's cache.
+#define WINDOW_RECORDS 4096
+#define WINDOW_RECORDS_PER_LANE 8 // each window looks at every lane
+#define DIGIT_BITS 11
+#define BATCH_RECORDS 128
 
 // Bodies up to this size are reused. A large machine sends one with each migration.
 #define SMALL_BODY_SLOTS 5
+// How far ahead memory is fetched.
+#define BODIES_AHEAD 8
+#define SLOTS_AHEAD 64
 
 // One ring's records on their way out.
 struct lane {
@@ -31,7 +34,16 @@ struct lane {
 	VECTOR(struct record) pending; // in time order
 	size_t delivered;
 	size_t most; // pending at once, since the last trimming
-	size_t leaf; // its place in a merge
+};
+
+struct window {
+	uint64_t from, to; // both included
+};
+
+// Stands for a lane's next record.
+struct lane_turn {
+	uint32_t time; // since the window's start
+	uint32_t lane;
 };
 
 void drain_add(struct drain *drain, const struct ring_set *set)
@@ -41,16 +53,15 @@ void drain_add(struct drain *drain, const struct ring_set *set)
 							    .cpu = cpu,
 							    .shift = set->shift,
 							    .overflow = set->overflow };
-	drain->tree = xreallocarray(drain->tree, 2 * drain->lanes.count, sizeof(*drain->tree));
 }
 
-static bool has_body(const struct record *record)
+static bool has_body(uint32_t commit)
 {
-	return COMMIT_TYPE(record->commit) >= RECORD_IDENTITY;
+	return COMMIT_TYPE(commit) >= RECORD_IDENTITY;
 }
 
 // An interrupt can come between taking a slot and reading the clock, so a few are out of order.
-static struct record *insert(struct lane *lane, const struct record *record)
+static inline struct record *insert(struct lane *lane, const struct record *record)
 {
 	struct record *place = &lane->pending.items[lane->pending.count++];
 
@@ -91,39 +102,53 @@ static uint32_t await_commit(const struct record *record, uint64_t position, uns
 
 static inline void prefetch_body(const char *body)
 {
-	if (!body)
-		return;
 	__builtin_prefetch(body);
 	__builtin_prefetch(body + 2 * SLOT_SIZE);
+	__builtin_prefetch(body + (SMALL_BODY_SLOTS - 1) * SLOT_SIZE - 1);
 }
 
 static void *take_body(struct drain *drain, struct record *record, unsigned slots)
 {
-	void *body = slots <= SMALL_BODY_SLOTS ? drain->spare_bodies : NULL;
+	void *body;
 
-	if (body) {
-		drain->spare_bodies = *(void **)body;
-		prefetch_body(drain->spare_bodies);
+	if (slots <= SMALL_BODY_SLOTS && drain->spare_count) {
+		void **spares = drain->spare_bodies.items;
+
+		body = spares[--drain->spare_count];
+		prefetch_body(spares[drain->spare_count - MIN(drain->spare_count, BODIES_AHEAD)]);
 	} else {
 		body = xreallocarray(NULL, MAX(slots, SMALL_BODY_SLOTS) - 1, SLOT_SIZE);
 	}
 	drain->body_slots += slots;
-	memcpy(body, record + 1, (slots - 1) * SLOT_SIZE);
-	// In a later lap these bytes must not pass for a commit.
-	for (unsigned i = 1; i < slots; i++)
-		record[i].commit = 0;
+	for (unsigned i = 1; i < slots; i++) {
+		memcpy((struct record *)body + i - 1, &record[i], SLOT_SIZE);
+		record[i].commit = 0; // in a later lap these bytes must not pass for a commit
+	}
 	return body;
 }
 
-static void drop_body(struct drain *drain, void *body, unsigned slots)
+static void drop_body(struct drain *drain, const struct record *record)
 {
+	unsigned slots = COMMIT_SLOTS(record->commit);
+
 	drain->body_slots -= slots;
 	if (slots > SMALL_BODY_SLOTS) {
-		free(body);
+		free(record->body);
 		return;
 	}
-	*(void **)body = drain->spare_bodies;
-	drain->spare_bodies = body;
+	vector_grow(&drain->spare_bodies, drain->spare_count + 1);
+	drain->spare_bodies.items[drain->spare_count++] = record->body;
+}
+
+// Frees what is only kept to be used again.
+static void release_spares(struct drain *drain)
+{
+	while (drain->spare_count)
+		free(drain->spare_bodies.items[--drain->spare_count]);
+	free(drain->spare_bodies.items);
+	free(drain->turns.items);
+	memset(&drain->spare_bodies, 0, sizeof(drain->spare_bodies));
+	memset(&drain->turns, 0, sizeof(drain->turns));
 }
 
 static void add_overflow(struct lane *lane, uint64_t time, uint64_t dropped)
@@ -144,17 +169,20 @@ static void collect_lane(struct drain *drain, struct lane *lane, uint64_t now)
 	uint64_t capacity = UINT64_C(1) << lane->shift;
 
 	make_room(lane, head - lane->tail + 1);
+	for (uint64_t at = lane->tail; at < MIN(head, lane->tail + SLOTS_AHEAD); at += 2)
+		__builtin_prefetch(&ring->slots[at & (capacity - 1)]);
 	while (lane->tail < head) {
 		struct record *record = &ring->slots[lane->tail & (capacity - 1)];
 		uint32_t commit = await_commit(record, lane->tail, lane->shift);
 
 		if (unlikely(!commit))
 			break;
-		__builtin_prefetch(record + 16);
+		__builtin_prefetch(record + SLOTS_AHEAD);
 
 		struct record *copy = insert(lane, record);
 
-		if (unlikely(has_body(copy)))
+		__builtin_prefetch(copy + SLOTS_AHEAD / 2, 1);
+		if (unlikely(has_body(commit)))
 			copy->body = take_body(drain, record, COMMIT_SLOTS(commit));
 		lane->tail += COMMIT_SLOTS(commit);
 	}
@@ -195,12 +223,7 @@ void drain_trim(struct drain *drain)
 		lane->pending.items =
 			xreallocarray(lane->pending.items, room, sizeof(struct record));
 	}
-	while (drain->spare_bodies) {
-		void *body = drain->spare_bodies;
-
-		drain->spare_bodies = *(void **)body;
-		free(body);
-	}
+	release_spares(drain);
 }
 
 void drain_mark_offline(struct drain *drain, unsigned cpu)
@@ -228,84 +251,131 @@ void drain_give_up(struct drain *drain, uint64_t now)
 	}
 }
 
-static uint64_t next_time(const struct lane *lane)
+// The next window, from the earliest record on. False if there is none up to `limit`.
+static bool choose_window(const struct drain *drain, uint64_t limit, struct window *window)
 {
-	return lane->delivered < lane->pending.count ? lane->pending.items[lane->delivered].time
-						     : UINT64_MAX;
+	size_t wanted = MAX(WINDOW_RECORDS, WINDOW_RECORDS_PER_LANE * drain->lanes.count),
+	       total = 0;
+	uint64_t from = UINT64_MAX, last = 0;
+
+	vector_each (lane, &drain->lanes) {
+		size_t left = lane->pending.count - lane->delivered;
+
+		if (!left)
+			continue;
+
+		const struct record *records = lane->pending.items + lane->delivered;
+
+		from = MIN(from, records[0].time);
+		last = MAX(last, records[left - 1].time);
+		total += left;
+		// A burst must not make a window of any size.
+		if (left > wanted)
+			limit = MIN(limit, records[wanted].time);
+	}
+	if (!total || from > limit)
+		return false;
+
+	uint64_t span = (last - from) / (total / wanted + 1);
+
+	*window = (struct window){ from, MIN(limit, from + MIN(span, UINT32_MAX)) };
+	return true;
 }
 
-static inline uint64_t key_of(const struct lane *lane, size_t index, uint64_t from, uint64_t to)
+// Lists the window's records, lane by lane, and returns their number.
+static size_t list_turns(struct drain *drain, struct window window)
 {
-	uint64_t time = next_time(lane);
-
-	return time > to ? NO_KEY : (MAX(time, from) - from) << LANE_BITS | index;
-}
-
-static inline void foresee(const struct drain *drain, const struct record *record)
-{
-	__builtin_prefetch(record + 2);
-	if (has_body(record))
-		prefetch_body(record->body);
-	if (drain->foresee)
-		drain->foresee(drain->foresee_context, record);
-}
-
-/*
- * A tournament: each node holds the lesser key of its two children, and the leaves are the lanes
- * that have records. Unlike a heap's, its steps are known in advance and need no branch.
- */
-static void merge(struct drain *drain, uint64_t from, uint64_t to, record_consumer *consume,
-		  void *context)
-{
-	uint64_t *tree = drain->tree;
 	size_t count = 0;
 
-	vector_each (lane, &drain->lanes)
-		count += next_time(lane) <= to;
-	for (size_t index = 0, leaf = count; leaf < 2 * count; index++) {
-		struct lane *lane = &drain->lanes.items[index];
+	vector_each (lane, &drain->lanes) {
+		const struct record *records = lane->pending.items;
+		size_t end = lane->pending.count;
+		uint32_t index = lane - drain->lanes.items;
 
-		if (next_time(lane) > to)
-			continue;
-		lane->leaf = leaf;
-		tree[leaf++] = key_of(lane, index, from, to);
-	}
-	for (size_t node = count - 1; node; node--)
-		tree[node] = MIN(tree[2 * node], tree[2 * node + 1]);
-
-	for (uint64_t key = tree[1]; key != NO_KEY;) {
-		size_t index = key % BIT(LANE_BITS);
-		struct lane *lane = &drain->lanes.items[index];
-		const struct record record = lane->pending.items[lane->delivered++];
-
-		key = key_of(lane, index, from, to);
-		if (count >= MANY_LANES && key != NO_KEY)
-			foresee(drain, lane->pending.items + lane->delivered);
-		for (size_t node = lane->leaf; node > 1; node /= 2) {
-			tree[node] = key;
-			key = MIN(key, tree[node ^ 1]);
+		for (size_t i = lane->delivered; i < end && records[i].time <= window.to; i++) {
+			if (unlikely(count == drain->turns.count))
+				vector_grow(&drain->turns, count + WINDOW_RECORDS);
+			drain->turns.items[count++] =
+				(struct lane_turn){ records[i].time - window.from, index };
 		}
-		consume(context, lane->cpu, &record);
-		if (unlikely(has_body(&record)))
-			drop_body(drain, record.body, COMMIT_SLOTS(record.commit));
 	}
+	return count;
 }
 
-static uint64_t earliest_time(const struct drain *drain)
+// A radix sort, which is stable: of two records with one time, that of the earlier lane is first.
+static const struct lane_turn *sort_turns(struct drain *drain, size_t count, uint32_t span)
 {
-	uint64_t earliest = UINT64_MAX;
+	vector_grow(&drain->turns, 2 * count);
 
-	vector_each (lane, &drain->lanes)
-		earliest = MIN(earliest, next_time(lane));
-	return earliest;
+	struct lane_turn *from = drain->turns.items, *to = from + count;
+	unsigned bits = 32 - __builtin_clz(span | 1);
+	unsigned digit_bits = howmany(bits, howmany(bits, DIGIT_BITS));
+	uint32_t mask = BIT(digit_bits) - 1, places[BIT(DIGIT_BITS)];
+
+	if (from[0].lane == from[count - 1].lane)
+		return from;
+	for (unsigned shift = 0; shift < bits; shift += digit_bits) {
+		memset(places, 0, sizeof(*places) << digit_bits);
+		for (size_t i = 0; i < count; i++)
+			places[from[i].time >> shift & mask]++;
+		for (uint32_t digit = 0, sum = 0; digit <= mask; digit++) {
+			uint32_t here = places[digit];
+
+			places[digit] = sum;
+			sum += here;
+		}
+		for (size_t i = 0; i < count; i++)
+			to[places[from[i].time >> shift & mask]++] = from[i];
+
+		struct lane_turn *sorted = to;
+
+		to = from;
+		from = sorted;
+	}
+	return from;
+}
+
+// They are copied first: that overlaps their cache misses, and a collection may move the lanes'
+// own.
+static void deliver_batch(struct drain *drain, const struct lane_turn *turns, size_t count,
+			  record_consumer *consume, void *context)
+{
+	struct record records[BATCH_RECORDS];
+	struct lane *lanes = drain->lanes.items;
+	uint8_t with_body[BATCH_RECORDS];
+	size_t bodies = 0;
+
+	for (size_t i = 0; i < count; i++) {
+		struct lane *lane = &lanes[turns[i].lane];
+
+		records[i] = lane->pending.items[lane->delivered++];
+	}
+	for (size_t i = 0; i < count; i++) {
+		with_body[bodies] = i;
+		bodies += has_body(records[i].commit);
+	}
+	for (size_t i = 0; i < bodies; i++)
+		prefetch_body(records[with_body[i]].body);
+	if (drain->foresee)
+		drain->foresee(drain->foresee_context, records, count);
+	for (size_t i = 0; i < count; i++)
+		consume(context, lanes[turns[i].lane].cpu, &records[i]);
+	for (size_t i = 0; i < bodies; i++)
+		drop_body(drain, &records[with_body[i]]);
 }
 
 void drain_deliver(struct drain *drain, uint64_t limit, record_consumer *consume, void *context)
 {
 	vector_each (lane, &drain->lanes)
 		limit = MIN(limit, lane->complete_until);
-	for (uint64_t from; (from = earliest_time(drain)) <= limit;)
-		merge(drain, from, MIN(limit, from + MERGE_SPAN_LIMIT), consume, context);
+	for (struct window window; choose_window(drain, limit, &window);) {
+		size_t count = list_turns(drain, window);
+		const struct lane_turn *turns = sort_turns(drain, count, window.to - window.from);
+
+		for (size_t done = 0; done < count; done += BATCH_RECORDS)
+			deliver_batch(drain, turns + done, MIN(count - done, BATCH_RECORDS),
+				      consume, context);
+	}
 	drain->watermark = MAX(drain->watermark, limit);
 }
 
@@ -313,16 +383,10 @@ void drain_release(struct drain *drain)
 {
 	vector_each (lane, &drain->lanes) {
 		for (size_t i = lane->delivered; i < lane->pending.count; i++)
-			if (has_body(&lane->pending.items[i]))
+			if (has_body(lane->pending.items[i].commit))
 				free(lane->pending.items[i].body);
 		free(lane->pending.items);
 	}
-	while (drain->spare_bodies) {
-		void *body = drain->spare_bodies;
-
-		drain->spare_bodies = *(void **)body;
-		free(body);
-	}
+	release_spares(drain);
 	free(drain->lanes.items);
-	free(drain->tree);
 }

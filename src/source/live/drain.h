@@ -10,9 +10,8 @@ typedef void record_consumer(void *context, unsigned cpu, const struct record *r
 
 // A zeroed one has no rings.
 struct drain {
-	// If set, it is shown each record some time before that is delivered, to fetch what it will
-	// need.
-	void (*foresee)(void *context, const struct record *record);
+	// If set, it is shown records just before they are delivered, to fetch what they will need.
+	void (*foresee)(void *context, const struct record *records, size_t count);
 	void *foresee_context;
 
 	size_t body_slots;  // collected, and not yet delivered
@@ -20,8 +19,9 @@ struct drain {
 
 	// Private.
 	VECTOR(struct lane) lanes;
-	uint64_t *tree;
-	void *spare_bodies; // a list, through their first words
+	VECTOR(struct lane_turn) turns;
+	VECTOR(void *) spare_bodies;
+	size_t spare_count; // of those, from the first
 };
 
 void drain_add(struct drain *drain, const struct ring_set *set);

@@ -5,7 +5,7 @@
 
 static bool may_have_threads(const struct threads *threads, int32_t pid)
 {
-	return threads->index && isset(threads->index->has_threads, (uint32_t)pid % TID_LIMIT);
+	return threads->has_threads && isset(threads->has_threads, (uint32_t)pid % TID_LIMIT);
 }
 
 // The thread, other than the leader, that has traded tids with its leader in an exec; or NULL.
@@ -81,7 +81,7 @@ static void send_ids(struct threads *threads, uint64_t time, struct live_thread 
 	if (!thread->task || thread->pid != identity->pid ||
 	    thread->parent_pid != identity->parent_pid) {
 		if (identity->pid != thread->tid)
-			setbit(threads->index->has_threads, (uint32_t)identity->pid % TID_LIMIT);
+			setbit(threads->has_threads, (uint32_t)identity->pid % TID_LIMIT);
 		event = thread_send(threads, EVENT_PROCESS, time, thread->tid);
 		event->process.pid = thread->pid = identity->pid;
 		event->process.parent_pid = thread->parent_pid = identity->parent_pid;
@@ -104,6 +104,12 @@ static void send_cgroup(struct threads *threads, uint64_t time, struct live_thre
 		cgroups_look_up(threads->cgroups, cgroup);
 }
 
+// Some kernels leave old bytes after a name's end. The first test is only the quicker one.
+static bool names_differ(const char *a, const char *b)
+{
+	return memcmp(a, b, COMM_SIZE) != 0 && strncmp(a, b, COMM_SIZE) != 0;
+}
+
 void thread_send_changes(struct threads *threads, uint64_t time, struct live_thread *thread,
 			 const struct identity *identity)
 {
@@ -111,7 +117,7 @@ void thread_send_changes(struct threads *threads, uint64_t time, struct live_thr
 	bool is_new = !thread->task;
 
 	send_ids(threads, time, thread, identity);
-	if (is_new || strncmp(thread->name, identity->name, COMM_SIZE) != 0) {
+	if (is_new || names_differ(thread->name, identity->name)) {
 		memcpy(thread->name, identity->name, COMM_SIZE);
 		thread_send(threads, EVENT_NAME, time, thread->tid)->name.text =
 			intern_passing(&threads->source->strings, thread->name, COMM_SIZE);

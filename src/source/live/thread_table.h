@@ -25,15 +25,6 @@ struct live_thread {
 	UT_hash_handle hh;
 };
 
-#define RECENT_SLOTS 65536
-
-// A large machine touches more of it.
-struct thread_index {
-	// By tid. It saves walking the hash table's chains.
-	struct live_thread *recent[RECENT_SLOTS];
-	uint8_t has_threads[TID_LIMIT / 8]; // a bit for each pid that has had a second one
-};
-
 struct live_thread *thread_search(const struct threads *threads, int32_t tid);
 struct live_thread *thread_add(struct threads *threads, int32_t tid);
 void thread_refile(struct threads *threads, struct live_thread *thread, int32_t tid);
@@ -44,13 +35,13 @@ void thread_send_changes(struct threads *threads, uint64_t time, struct live_thr
 
 static inline struct live_thread **thread_recent_slot(const struct threads *threads, int32_t tid)
 {
-	return &threads->index->recent[(uint32_t)tid % RECENT_SLOTS];
+	return &threads->recent[(uint32_t)tid & (threads->recent_slots - 1)];
 }
 
 static inline struct live_thread *thread_find(const struct threads *threads, int32_t tid)
 {
 	struct live_thread *thread =
-		likely(threads->index) ? *thread_recent_slot(threads, tid) : NULL;
+		likely(threads->recent) ? *thread_recent_slot(threads, tid) : NULL;
 
 	return likely(thread && thread->tid == tid) ? thread : thread_search(threads, tid);
 }

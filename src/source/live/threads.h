@@ -13,7 +13,10 @@ struct threads {
 
 	// Private.
 	struct live_thread *by_tid;
-	struct thread_index *index; // NULL before the first thread
+	// These two are NULL before the first thread.
+	struct live_thread **recent; // by the tid's low bits; it saves walking the table's chains
+	uint8_t *has_threads;        // a bit for each pid that has had a second one
+	size_t recent_slots;
 	struct cpuset last_mask;
 	uint32_t last_affinity;
 	struct intern_holder holder;
@@ -32,7 +35,7 @@ void threads_move(struct threads *threads, const struct record *record); // to a
 enum switch_count threads_count_switch(struct threads *threads, const struct record *record,
 				       bool meant_to_block);
 void threads_end(struct threads *threads, int32_t tid);
-void threads_prefetch(const struct threads *threads, int32_t tid); // any number will do
+void threads_prefetch(const struct threads *threads, const struct record *records, size_t count);
 
 // After a loss, which may have taken a last switch.
 void threads_doubt(struct threads *threads);

@@ -72,7 +72,7 @@ void translator_release(struct translator *translator)
 	quotas_release(&translator->quotas);
 }
 
-static enum task_state decode_state(struct record_state state)
+static inline enum task_state decode_state(struct record_state state)
 {
 	unsigned raw = state.raw, flags = state.syscall_and_flags;
 
@@ -102,8 +102,8 @@ static int32_t decode_syscall(struct record_state state)
 	return state.syscall_and_flags >> STATE_FLAG_BITS;
 }
 
-static struct event *send(struct translator *translator, enum event_type type, unsigned cpu,
-			  const struct record *record)
+static inline struct event *send(struct translator *translator, enum event_type type, unsigned cpu,
+				 const struct record *record)
 {
 	struct event *event = source_next(translator->source);
 
@@ -240,9 +240,9 @@ static void send_handler(struct translator *translator, enum event_type type, un
 		event->handler.name = name_handler(translator, record);
 }
 
-void translator_foresee(void *context, const struct record *record)
+void translator_foresee(void *context, const struct record *records, size_t count)
 {
-	threads_prefetch(&((struct translator *)context)->threads, record->current);
+	threads_prefetch(&((struct translator *)context)->threads, records, count);
 }
 
 void translate_record(void *context, unsigned cpu, const struct record *record)

@@ -36,7 +36,7 @@ void translator_open_window(struct translator *translator);
 void translate_record(void *context, unsigned cpu, const struct record *record);
 
 // For the drain, with the same context.
-void translator_foresee(void *context, const struct record *record);
+void translator_foresee(void *context, const struct record *records, size_t count);
 
 // What the task iterator wrote.
 void translate_snapshot(struct translator *translator, const uint8_t *bytes, size_t size,
