@@ -4,6 +4,6 @@ foreach name : ['damage', 'dialects', 'expected', 'forms', 'partial', 'reasons',
     protocol: 'tap', env: test_environment, depends: alltime, timeout: 300)
 endforeach
 
-foreach name : ['states', 'tracepoints']
+foreach name : ['hints', 'states', 'tracepoints']
   test('import-' + name, executable('test-import-' + name, name + '.c', dependencies: harness))
 endforeach

@@ -48,7 +48,7 @@ void send_hints(struct importer *importer, int32_t tid)
 		return;
 	if (!thread->has_name && thread->hinted_name)
 		send_name(importer, tid, thread->hinted_name);
-	if (!thread->has_pid && thread->hinted_pid)
+	if (!thread->has_pid && thread->hinted_pid > TID_IDLE)
 		send_process(importer, tid, thread->hinted_pid, TID_UNKNOWN);
 }
 

@@ -114,8 +114,10 @@ void import_thread_hint(struct importer *importer, int64_t tid, int64_t pid, str
 
 	struct known_thread *thread = known_thread(importer, tid);
 
+	// Hints overtake the steps that wait, so if they differ, none is known to be of this life.
 	if (pid != TID_IDLE && is_tid(pid))
-		thread->hinted_pid = pid;
+		thread->hinted_pid =
+			!thread->hinted_pid || thread->hinted_pid == pid ? pid : TID_UNKNOWN;
 	if (!thread->memo.id && !thread->hinted_name && name.length && name.bytes[0])
 		thread->hinted_name =
 			intern_bytes(&importer->source->strings, name.bytes, name.length);
