@@ -3,6 +3,8 @@
 
 void spans_flush(struct ledger *ledger)
 {
+	if (unlikely(ledger->phase == PHASE_AFTER) && ledger->options.forgets)
+		forget_pin_spans(ledger);
 	if (ledger->span_count)
 		ledger->options.take_spans(ledger->options.context, &ledger->books, ledger->spans,
 					   ledger->span_count);

@@ -7,6 +7,7 @@
 
 // A thread's tid can still turn up in events just after its end.
 #define GRACE_NS NS_PER_S
+#define EVERY_ROUND UINT64_MAX
 
 struct keeper {
 	struct ledger *ledger;
@@ -35,6 +36,47 @@ void forget_hold_strings(void *context, struct intern *table)
 			intern_keep(table, id);
 }
 
+static void pin_string(struct ledger *ledger, uint32_t id)
+{
+	string_in_use(ledger, id);
+	ledger->round_of_string.items[id] = EVERY_ROUND;
+}
+
+void forget_pin_strings(struct ledger *ledger)
+{
+	for (uint32_t id = 0; id < ledger->round_of_string.count; id++)
+		if (ledger->round_of_string.items[id] == ledger->round)
+			pin_string(ledger, id);
+}
+
+static void pin_actor(struct ledger *ledger, uint32_t actor)
+{
+	if (actor_is_row(actor))
+		account_of(ledger, actor)->pinned = true;
+}
+
+void forget_pin_spans(struct ledger *ledger)
+{
+	for (size_t i = 0; i < ledger->span_count; i++) {
+		const struct span *span = &ledger->spans[i];
+
+		pin_actor(ledger, span->row);
+		pin_actor(ledger, span->cause);
+		if (kind_is_wait(span->kind))
+			pin_actor(ledger, span->holder);
+		if (kind_is_block(span->kind) && span->stacks) {
+			pin_string(ledger, span->stacks->frames);
+			pin_string(ledger, span->stacks->waker_frames);
+		}
+	}
+}
+
+static bool last_period_may_name(const struct ledger *ledger, uint32_t row)
+{
+	return ledger->phase == PHASE_AFTER &&
+	       (thread_of(ledger, row)->born <= ledger->limit || account_of(ledger, row)->pinned);
+}
+
 static void keep_tid(struct keeper *keeper, int32_t tid)
 {
 	if (tid != TID_UNKNOWN)
@@ -50,7 +92,8 @@ static void keep_for_thread(struct keeper *keeper, uint32_t row)
 	// The target's own row tells when its pid goes to another process.
 	if (ledger->target.pid && thread->tid == ledger->target.pid)
 		keep_actor(keeper, row);
-	if (account->kind == ACCOUNT_ENDED && thread->ended + GRACE_NS < ledger->now)
+	if (account->kind == ACCOUNT_ENDED && thread->ended + GRACE_NS < ledger->now &&
+	    !last_period_may_name(ledger, row))
 		return;
 	keep_actor(keeper, row);
 	keep_actor(keeper, account->waker);
@@ -127,10 +170,11 @@ void forget_end_round(struct ledger *ledger)
 	size_t count = ledger->accounts.count, first_new = ledger->free_rows.count;
 	AUTO_FREE bool *kept = xcalloc(count, sizeof(*kept));
 	struct keeper keeper = { ledger, kept };
+	bool tells_caller = ledger->phase != PHASE_AFTER;
 
 	ledger->round++;
 	keep_what_we_need(&keeper);
-	if (options->keep)
+	if (tells_caller && options->keep)
 		options->keep(options->context, &keeper);
 	for (uint32_t row = ROW_FIRST; row < count; row++) {
 		if (account_of(ledger, row)->retired)
@@ -141,7 +185,7 @@ void forget_end_round(struct ledger *ledger)
 			*vector_add(&ledger->free_rows) = row;
 	}
 	for (size_t i = first_new; i < ledger->free_rows.count; i++) {
-		if (options->forget)
+		if (tells_caller && options->forget)
 			options->forget(options->context, &ledger->books,
 					ledger->free_rows.items[i]);
 		retire(ledger, ledger->free_rows.items[i]);

@@ -131,7 +131,7 @@ void idle_forget_groups(struct ledger *ledger)
 	for (uint32_t id = 0; id < ledger->idle_group_of_string.count; id++) {
 		uint32_t *known = &ledger->idle_group_of_string.items[id];
 
-		if (!*known || ledger->round_of_string.items[id] == ledger->round)
+		if (!*known || ledger->round_of_string.items[id] >= ledger->round)
 			continue;
 		if (*known > 1)
 			remove_group(ledger, *known - 1);

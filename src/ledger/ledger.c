@@ -259,9 +259,10 @@ int ledger_consume(void *context, const struct event *events, size_t count)
 			on_other_event(ledger, event);
 	}
 	spans_flush(ledger);
-	// No interval ends while the window is awaited.
+	// No interval ends outside the window.
 	if (ledger->options.forgets &&
-	    (!ledger->options.interval || ledger->phase == PHASE_BEFORE) &&
+	    (!ledger->options.interval || ledger->phase == PHASE_BEFORE ||
+	     ledger->phase == PHASE_AFTER) &&
 	    ledger->now - ledger->round_began >= ROUND_NS)
 		forget_end_round(ledger);
 	return ledger->status;

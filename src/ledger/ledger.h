@@ -19,13 +19,14 @@ struct moment {
 
 /*
  * Forgetting, for a run without an end. It is done at the end of each round: after end_period(),
- * or without an interval about once a second.
+ * or about once a second where no interval ends.
  *
  * - Every row and string id that the ledger shows lasts at least until that round has ended.
  * - keep() names those that its caller will still use afterwards. They last for one more round.
  * - forget() is told of each row that is about to be retired: its thread ended over a second ago,
  *   and nobody keeps it. The number goes to a new thread.
  * - Nobody is told of strings. Whatever is filed by string id must be kept or dropped each round.
+ * - Past the window's end neither is called, and all that the last period was shown lasts.
  *
  * A ledger that does not forget holds on to every string that it has been given.
  */

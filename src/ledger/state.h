@@ -45,6 +45,7 @@ struct account {
 	bool exiting;
 	bool replaced; // its tid has gone to another thread
 	bool retired;
+	bool pinned; // a span named it after the window's end
 	uint32_t gaps_at_switch_out;
 	struct handler suspended; // a softirq that left the CPU with it, if `actor` is set
 	uint32_t late_name;       // given after its end; it applies only if the thread runs again
@@ -217,12 +218,16 @@ static inline bool kind_is_wait(unsigned kind)
 static inline void string_in_use(struct ledger *ledger, uint32_t id)
 {
 	vector_grow(&ledger->round_of_string, id + 1);
-	ledger->round_of_string.items[id] = ledger->round;
+	ledger->round_of_string.items[id] = MAX(ledger->round_of_string.items[id], ledger->round);
 }
 
 // forget.c. A round ends only once the spans have been flushed.
 void forget_end_round(struct ledger *ledger);
 void forget_hold_strings(void *context, struct intern *table);
+// The last period is reported only when the source ends. These keep for good what it may name: the
+// strings in use as the window ends, and whatever is in a batch of spans that is sent later.
+void forget_pin_strings(struct ledger *ledger);
+void forget_pin_spans(struct ledger *ledger);
 
 // window.c
 void window_open(struct ledger *ledger, uint64_t origin);

@@ -150,6 +150,7 @@ void window_advance(struct ledger *ledger, uint64_t time)
 			ledger->phase = PHASE_AFTER;
 			ledger->event_counts = ledger->uncounted_events;
 			ledger->next_edge = UINT64_MAX;
+			forget_pin_strings(ledger);
 		} else {
 			ledger->now = ledger->next_edge - 1;
 			end_period(ledger, false);

@@ -11,6 +11,7 @@
 #include "view/top/top.h"
 
 #define SEEDS 12
+#define PHASE_SEEDS 2
 #define SLOWDOWN 1000000 // so that a run lasts some dozens of seconds
 
 static const struct view *const lasting_views[] = {
@@ -24,6 +25,8 @@ struct trial {
 	struct view_run run;
 	uint64_t interval;
 	struct moment from;
+	bool has_phase;
+	unsigned markers_sent;
 	int32_t target;
 	struct ledger *ledger;
 
@@ -109,6 +112,31 @@ static size_t count_tid_pages(const struct ledger *ledger)
 	return count;
 }
 
+// The phase lasts from the second second to the fourth.
+static int add_markers(void *context, const struct event *events, size_t count)
+{
+	static const char *const names[] = { "work", "afterwards" };
+	struct trial *trial = context;
+
+	for (const struct event *event = events; event < events + count; event++) {
+		unsigned next = trial->markers_sent;
+
+		ck_assert_int_eq(ledger_consume(trial->ledger, event, 1), 0);
+		if (next == ARRAY_SIZE(names) || event->type != EVENT_WAKING ||
+		    event->time < SIM_START + (next + 1) * 2 * NS_PER_S)
+			continue;
+
+		struct event marker = { event->time, EVENT_MARKER, .cpu = event->cpu,
+					.current = event->current };
+
+		marker.marker.kind = MARKER_ENTER;
+		marker.marker.name = intern_string(&trial->churn.source.strings, names[next]);
+		ck_assert_int_eq(ledger_consume(trial->ledger, &marker, 1), 0);
+		trial->markers_sent++;
+	}
+	return 0;
+}
+
 static void run(struct trial *trial, const struct view *view, bool forgets)
 {
 	struct error error;
@@ -117,24 +145,25 @@ static void run(struct trial *trial, const struct view *view, bool forgets)
 					{ &trial->selection, .program = "alltime",
 					  .window_words = "", .source_words = "-a" } };
 	view_start(&trial->run);
-	trial->ledger =
-		ledger_create(&trial->churn.source, &(struct ledger_options){
-							    .from = trial->from,
-							    .interval = trial->interval,
-							    .target_pid = trial->target,
-							    .span_kinds = view->span_kinds,
-							    .event_types = view->event_types,
-							    .wait_detail = view->wait_detail,
-							    .stacks = view->stacks,
-							    .take_spans = take_spans,
-							    .end_period = end_period,
-							    .forgets = forgets,
-							    .keep = keep,
-							    .forget = forget,
-							    .context = trial,
-						    });
-	trial->churn.consume = ledger_consume;
-	trial->churn.context = trial->ledger;
+	trial->ledger = ledger_create(&trial->churn.source,
+				      &(struct ledger_options){
+					      .from = trial->from,
+					      .phase = trial->has_phase ? "work" : NULL,
+					      .interval = trial->interval,
+					      .target_pid = trial->target,
+					      .span_kinds = view->span_kinds,
+					      .event_types = view->event_types,
+					      .wait_detail = view->wait_detail,
+					      .stacks = view->stacks,
+					      .take_spans = take_spans,
+					      .end_period = end_period,
+					      .forgets = forgets,
+					      .keep = keep,
+					      .forget = forget,
+					      .context = trial,
+				      });
+	trial->churn.consume = trial->has_phase ? add_markers : ledger_consume;
+	trial->churn.context = trial->has_phase ? (void *)trial : trial->ledger;
 	churn_run(&trial->churn);
 	ck_assert_msg(!ledger_finish(trial->ledger, &error), "%s", error.text);
 	trial->rows = trial->ledger->books.threads.count;
@@ -206,6 +235,22 @@ static struct trial plan(unsigned seed)
 	return trial;
 }
 
+// It releases both.
+static void expect_same_lines(struct trial *whole, struct trial *forgetful, int seed)
+{
+	const struct view *view = whole->run.view;
+
+	if (view == &latency_view || view == &top_view)
+		drop_crowded_periods((struct trial *[]){ whole, forgetful });
+	for (size_t i = 0; i < MIN(whole->lines.count, forgetful->lines.count); i++)
+		if (strcmp(whole->lines.items[i], forgetful->lines.items[i]) != 0)
+			ck_abort_msg("%s, seed %d:\n%s\n%s", view->name, seed,
+				     whole->lines.items[i], forgetful->lines.items[i]);
+	ck_assert_uint_eq(whole->lines.count, forgetful->lines.count);
+	release(whole);
+	release(forgetful);
+}
+
 START_TEST(every_report_is_the_same)
 {
 	const struct view *view = lasting_views[_i / SEEDS];
@@ -219,15 +264,27 @@ START_TEST(every_report_is_the_same)
 	ck_assert_uint_gt(forgetful.retired, 50);
 	ck_assert_uint_lt(forgetful.rows, whole.rows);
 	ck_assert_uint_lt(forgetful.strings, whole.strings);
-	if (view == &latency_view || view == &top_view)
-		drop_crowded_periods((struct trial *[]){ &whole, &forgetful });
-	for (size_t i = 0; i < MIN(whole.lines.count, forgetful.lines.count); i++)
-		if (strcmp(whole.lines.items[i], forgetful.lines.items[i]) != 0)
-			ck_abort_msg("%s, seed %d:\n%s\n%s", view->name, _i % SEEDS,
-				     whole.lines.items[i], forgetful.lines.items[i]);
-	ck_assert_uint_eq(whole.lines.count, forgetful.lines.count);
-	release(&whole);
-	release(&forgetful);
+	expect_same_lines(&whole, &forgetful, _i % SEEDS);
+}
+
+// Its last interval is reported only when the source ends.
+START_TEST(it_forgets_after_a_phase_and_reports_the_same)
+{
+	const struct view *view = lasting_views[_i / PHASE_SEEDS];
+	struct trial whole = plan(_i % PHASE_SEEDS);
+
+	whole.has_phase = true;
+	whole.churn.sim.switches = 8000;
+
+	struct trial forgetful = whole;
+
+	forgetful.churn.sweeps = true;
+	run(&whole, view, false);
+	run(&forgetful, view, true);
+	ck_assert_uint_eq(forgetful.markers_sent, 2);
+	ck_assert_uint_lt(forgetful.rows, whole.rows / 4);
+	ck_assert_uint_lt(forgetful.strings, whole.strings / 2);
+	expect_same_lines(&whole, &forgetful, _i % PHASE_SEEDS);
 }
 
 // Then a lost fork can bring a retired tid back, so the rows differ. They must still balance.
@@ -367,6 +424,8 @@ Suite *test_suite(void)
 	tcase_add_loop_test(test_case, ten_times_as_long_needs_no_more, 0, 3);
 	tcase_add_test(test_case, without_an_interval_it_forgets_between_batches);
 	tcase_add_test(test_case, it_forgets_while_it_awaits_a_phase);
+	tcase_add_loop_test(test_case, it_forgets_after_a_phase_and_reports_the_same, 0,
+			    ARRAY_SIZE(lasting_views) * PHASE_SEEDS);
 	tcase_add_test(test_case, a_recording_is_the_same);
 	tcase_add_test(test_case, a_sweep_frees_only_passing_strings_that_nobody_keeps);
 	suite_add_tcase(suite, test_case);
