@@ -6,6 +6,10 @@ MESON_OPTIONS ?=
 PREFIX ?= /usr/local
 SECONDS = 60
 
+# One word for the shell, whatever it holds.
+quote = '$(subst ','\'',$1)'
+build = $(call quote,$(BUILD))
+
 # Debian keeps bpftool and modprobe where an ordinary user's PATH does not look.
 export PATH := $(PATH):/usr/sbin:/sbin
 
@@ -14,74 +18,74 @@ export PATH := $(PATH):/usr/sbin:/sbin
 .NOTPARALLEL:
 
 all: configure
-	ninja -C $(BUILD) alltime
+	ninja -C $(build) alltime
 
 configure:
 	@scripts/install-packages build
-	@test -f $(BUILD)/build.ninja || meson setup $(MESON_OPTIONS) $(BUILD)
+	@test -f $(build)/build.ninja || meson setup $(MESON_OPTIONS) $(build)
 
 everything: configure
-	ninja -C $(BUILD)
+	ninja -C $(build)
 
 # What `make install` copies, in $(BUILD)/stage.
 stage: configure
-	@meson configure $(BUILD) --prefix '$(PREFIX)'
-	ninja -C $(BUILD) alltime packaging/alltime.1
-	@rm -rf $(BUILD)/stage
-	@meson install -C $(BUILD) --no-rebuild --quiet --destdir stage
+	@meson configure $(build) --prefix $(call quote,$(PREFIX))
+	ninja -C $(build) alltime packaging/alltime.1
+	@rm -rf $(build)/stage
+	@meson install -C $(build) --no-rebuild --quiet --destdir stage
 
 install uninstall:
-	@DESTDIR='$(DESTDIR)' scripts/install $@ $(BUILD) '$(PREFIX)'
+	@DESTDIR=$(call quote,$(DESTDIR)) scripts/install $@ $(build) $(call quote,$(PREFIX))
 
 deb:
 	@scripts/install-packages build deb
-	@packaging/make-deb $(BUILD)/deb
+	@packaging/make-deb $(build)/deb
 
 # libbabeltrace2 reads CTF with a plug-in, and Debian cannot link libmicrohttpd statically.
 static:
 	@scripts/install-packages build static
-	@$(MAKE) --no-print-directory all BUILD=$(BUILD)/static MESON_OPTIONS=' \
+	@$(MAKE) --no-print-directory all BUILD=$(build)/static MESON_OPTIONS=' \
 		--prefer-static -Dstatic=true -Dauto_features=enabled -Dtests=disabled \
 		-Dlibbabeltrace2=disabled -Dlibmicrohttpd=disabled $(MESON_OPTIONS)'
-	@echo "Built $(BUILD)/static/alltime"
+	@echo Built $(build)/static/alltime
 
 demo: all
-	@scripts/demo $(BUILD)
+	@scripts/demo $(build)
 
 test: everything
 	@scripts/install-packages test
-	@scripts/run-tests $(BUILD) $(TESTS)
+	@scripts/run-tests $(build) $(TESTS)
 
 test-vm: everything
 	@scripts/install-packages test vm
-	@tests/vm/run $(BUILD) $(KERNELS)
+	@tests/vm/run $(build) $(KERNELS)
 
 test-arm64:
 	@scripts/install-packages build vm arm64
-	@tests/vm/arm64 $(BUILD)/arm64 $(KERNEL)
+	@tests/vm/arm64 $(build)/arm64 $(KERNEL)
 
 test-web: everything
 	@scripts/install-packages web
-	@tests/export/web/run $(BUILD)
+	@tests/export/web/run $(build)
 
 test-packages: all deb static
 	@scripts/install-packages test vm test-packages
-	@BUILD=$(BUILD) tests/packages/packages.sh $(TESTS)
+	@BUILD=$(build) tests/packages/packages.sh $(TESTS)
 
 fuzz:
 	@scripts/install-packages build fuzz
-	@tests/fuzz/run $(BUILD)/fuzz $(SECONDS) $(TARGETS)
+	@tests/fuzz/run $(build)/fuzz $(SECONDS) $(TARGETS)
 
 bench: everything
 	@scripts/install-packages test bench
-	@bench/run $(BUILD) $(PARTS)
+	@bench/run $(build) $(PARTS)
 
 soak: everything
-	@bench/soak $(BUILD)
+	@bench/soak $(build)
 
 lint: everything
 	@scripts/install-packages lint
-	@scripts/lint $(BUILD)
+	@scripts/lint $(build)
 
 clean:
-	rm -rf $(BUILD)
+	rm -rf $(build)

@@ -64,6 +64,18 @@ test_install_and_uninstall() {
 	same "$(find . -type f -o -name '*alltime*')" ./bin/other
 }
 
+test_quotes_in_the_paths_reach_no_shell() {
+	local root="$PWD/Jo's \"root\"" prefix="/opt/it's \$x"
+	local make=(make -s -C "$ROOT" BUILD="$BUILD" DESTDIR="$root" PREFIX="${prefix/\$/\$\$}")
+
+	"${make[@]}" install
+	run 0 "$root$prefix/bin/alltime" --version
+	has "$(<"$root$prefix/lib/systemd/system/alltime.service")" \
+		"ExecStart=/usr/bin/env \"/opt/it's \$\$x/bin/alltime\" serve"
+	"${make[@]}" uninstall
+	same "$(find "$root" -type f)" ""
+}
+
 test_installing_as_root_leaves_the_users_build_to_the_user() {
 	export BUILD=build      # that of the copy
 	export CCACHE_DISABLE=1 # nobody has no home
