@@ -35,22 +35,65 @@ leads_to() {
 	query '.rows[0] | "\(.name) \(.cause)"' path --tid 10 trace
 }
 
+stops='"client until NET_RX"' crosses='"server null"'
+
+# However long ago: the thread may have had softirqs off since.
 test_it_stops_at_a_softirq_that_may_be_anothers() {
-	local stops='"client until NET_RX"' crosses='"server null"'
-	same "$(handler 2995 2999 1 server-20 eth0 | leads_to)" "$stops"
-	same "$(handler 2500 2505 1 server-20 eth0 | leads_to)" "$stops"
+	local at other
+	for at in 100 2995; do
+		for other in eth0 timer 1:TIMER 3:NET_RX 6:TASKLET 8:HRTIMER; do
+			same "$other $({
+				[[ $other != 3:* ]] || handler $((at - 2)) $((at - 1)) 1 server-20 eth0
+				handler $at $((at + 4)) 1 server-20 $other
+			} | leads_to)" "$other $stops"
+		done
+		same "$(tick $at 1 server-20 napi_watchdog | leads_to)" "$stops"
+	done
 	same "$(handler 3001 3003 1 server-20 eth0 | leads_to)" "$stops"
-	same "$(handler 2995 2999 1 server-20 timer | leads_to)" "$stops"
-	same "$(handler 2900 2950 1 server-20 1:TIMER | leads_to)" "$stops"
 	same "$(wake 100 1 server-20 ksoftirqd/1-5 1 | leads_to)" "$stops"
 	same "$(leads_to ksoftirqd/1-5)" "$stops"
-	same "$(handler 2900 2905 1 server-20 timer | leads_to)" "$crosses"
+}
+
+test_it_crosses_past_handlers_that_raise_no_net_rx() {
+	same "$(tick 2997 1 server-20 | leads_to)" "$crosses"
+	same "$(tick 2997 1 server-20 hrtimer_wakeup | leads_to)" "$crosses"
+	same "$(handler 2995 2999 1 server-20 7:SCHED | leads_to)" "$crosses"
 	same "$(handler 2900 2950 1 server-20 3:NET_RX | leads_to)" "$crosses"
 	same "$(handler 2995 2999 0 idle-0 eth0 | leads_to)" "$crosses"
+}
+
+# after_a_device SOFTIRQ...
+after_a_device() {
+	local at=100 softirq
+	handler 90 95 1 server-20 eth0
+	for softirq; do
+		handler $((at += 10)) $((at + 5)) 1 server-20 "$softirq"
+	done
+}
+
+test_a_whole_pass_of_softirqs_without_net_rx_ends_the_doubt() {
+	same "$(after_a_device 7:SCHED 9:RCU | leads_to)" "$stops"
+	same "$(after_a_device 9:RCU 7:SCHED | leads_to)" "$crosses"
+	same "$(after_a_device 3:NET_RX 9:RCU 9:RCU | leads_to)" "$crosses"
+}
+
+test_ksoftirqd_may_have_been_waiting_since_before_the_trace() {
+	reply_over_loopback | sed '/\[001\]/ { s/<idle>-0/busy-30/; s/prev_comm=idle prev_pid=0/prev_comm=busy prev_pid=30/ }' >trace
+	same "$(query '.rows[0].cause' path --tid 10 trace)" '"until NET_RX"'
+	sed -i 's/busy-30/ksoftirqd\/1-30/; s/=busy\(.*\)state=R/=ksoftirqd\/1\1state=S/' trace
+	same "$(query '.rows[0].name' path --tid 10 trace)" '"server"'
+}
+
+test_the_thread_for_timers_says_nothing_of_ksoftirqd() {
 	same "$({
-		handler 100 105 1 server-20 eth0
-		handler 106 110 1 server-20 3:NET_RX
-	} | leads_to)" "$crosses"
+		wake 100 1 server-20 ksoftirqd/1-5 1
+		switch 200 1 server-20 R ktimers/1-6
+		switch 210 1 ktimers/1-6 S server-20
+	} | leads_to)" "$stops"
+}
+
+test_it_stops_on_a_machine_that_steers_packets() {
+	same "$(event 20 0 idle-0 d.h1. 'csd_function_entry: func=rps_trigger_softirq, csd=00000000d1b2c3a4' | leads_to)" "$stops"
 }
 
 test_it_stops_at_a_softirq_if_an_interrupt_may_have_gone_unseen() {

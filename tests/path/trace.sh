@@ -38,6 +38,12 @@ mark() {
 	event "$1" "$2" "$3" ..... "tracing_mark_write: $4"
 }
 
+# tick TIME CPU THREAD [FUNCTION]: a timer interrupt of 2 us that names its hrtimer.
+tick() {
+	handler "$1" $(($1 + 2)) "$2" "$3" timer
+	event $(($1 + 1)) "$2" "$3" d.h1. "hrtimer_expire_entry: hrtimer=00000000d1b2c3a4 function=${4:-tick_sched_timer} now=1"
+}
+
 # handler ENTRY_TIME EXIT_TIME CPU THREAD NAME: the timer, the device eth0, or a softirq as 1:TIMER.
 handler() {
 	case $5 in

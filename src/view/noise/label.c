@@ -29,6 +29,19 @@ enum role role_look_up(struct roles *roles, const struct books *books, uint32_t 
 		{ "HRTIMER", ROLE_TICK_SOFTIRQ },
 		{ "SCHED", ROLE_TICK_SOFTIRQ },
 		{ "RCU", ROLE_TICK_SOFTIRQ },
+		{ "hrtimer_wakeup", ROLE_PACKETLESS_CALL },
+		{ "process_timeout", ROLE_PACKETLESS_CALL },
+		{ "timerfd_tmrproc", ROLE_PACKETLESS_CALL },
+		{ "posix_timer_fn", ROLE_PACKETLESS_CALL },
+		{ "it_real_fn", ROLE_PACKETLESS_CALL },
+		{ "delayed_work_timer_fn", ROLE_PACKETLESS_CALL },
+		{ "watchdog_timer_fn", ROLE_PACKETLESS_CALL },
+		{ "perf_swevent_hrtimer", ROLE_PACKETLESS_CALL },
+		{ "hrtick", ROLE_PACKETLESS_CALL },
+		{ "dl_task_timer", ROLE_PACKETLESS_CALL },
+		{ "sched_*_period_timer", ROLE_PACKETLESS_CALL },
+		{ "flush_tlb_func*", ROLE_PACKETLESS_CALL },
+		{ "rps_trigger_softirq", ROLE_STEERING_CALL },
 	};
 	const char *text = text_of(books, name);
 	enum role role = ROLE_OTHER;

@@ -62,6 +62,8 @@ enum role {
 	ROLE_SOFT_THREAD, // ksoftirqd
 	ROLE_NMI,
 	ROLE_TICK_SOFTIRQ,
+	ROLE_PACKETLESS_CALL, // a common function of a timer or an IPI that handles no packet
+	ROLE_STEERING_CALL,   // RPS has queued packets for this CPU
 };
 
 // A zeroed one is empty.

@@ -5,113 +5,173 @@
 
 #include "view/view.h"
 
-// The kernel's numbers.
+// The kernel's numbers. One pass runs all that were pending as it began, in this order.
 enum {
+	SOFTIRQ_TIMER = 1,
 	SOFTIRQ_NET_RX = 3,
 	SOFTIRQ_SCHED = 7,
+	SOFTIRQ_HRTIMER = 8,
 	SOFTIRQ_RCU = 9,
 };
 
-// What a device raises while bottom halves are disabled waits for that section's end.
-#define PENDING_NS NS_PER_MS
-// The timer raises NET_RX only for a device that defers its interrupts, and it then runs at once.
-#define AT_EXIT_NS (20 * NS_PER_US)
+// That another's NET_RX may be pending.
+struct doubt {
+	bool is_open;
+	bool saw_softirq, saw_new_pass; // since it arose
+	uint32_t latest_softirq;
+};
 
 struct loopback_cpu {
-	uint64_t doubt_until;  // another's NET_RX may be pending
+	struct doubt doubt;
+	enum {
+		ASLEEP,
+		AWAKE,
+		MAY_BE_WAITING
+	} ksoftirqd;
 	uint32_t sender;       // whose own NET_RX is running
-	bool is_known;         // we have seen it begin a turn, or for long enough
-	bool has_backlog;      // its ksoftirqd has work to do
+	bool is_known;         // we have seen it since the start, or since a gap
 	bool handler_receives; // the open hard interrupt may raise NET_RX
 };
 
-static void doubt(struct loopback_cpu *cpu, uint64_t until)
+// A softirq under way may take on what is raised now.
+static void raise_doubt(struct loopback_cpu *cpu)
 {
-	cpu->doubt_until = MAX(cpu->doubt_until, until);
+	cpu->doubt = (struct doubt){ .is_open = true };
+	cpu->sender = ROW_NOBODY;
 }
 
-static void on_entry(struct loopback *loopback, struct loopback_cpu *cpu, const struct books *books,
-		     const struct span *span)
+// A pass that began after the doubt arose, and went past NET_RX, shows that none was pending.
+static void follow_passes(struct doubt *doubt, uint32_t softirq)
 {
-	const struct event *event = span->event;
+	doubt->saw_new_pass |= doubt->saw_softirq && softirq <= doubt->latest_softirq;
+	doubt->saw_softirq = true;
+	doubt->latest_softirq = softirq;
+	if (doubt->saw_new_pass && softirq > SOFTIRQ_NET_RX)
+		doubt->is_open = false;
+}
 
-	if (event->handler.kind != HANDLER_SOFTIRQ) {
-		enum role role = role_of(&loopback->roles, books, event->handler.name);
+// Where the source names the functions that a handler calls, on_call() judges those instead.
+static bool hardirq_may_receive(enum role role, unsigned knows)
+{
+	if (role == ROLE_CLOCK)
+		return !(knows & KNOWS_HRTIMERS);
+	if (role == ROLE_CALL_IPI)
+		return !(knows & KNOWS_IPI_CALLS);
+	return role != ROLE_RESCHEDULE;
+}
 
-		loopback->saw_clock |= role == ROLE_CLOCK;
-		cpu->handler_receives = role != ROLE_CLOCK && role != ROLE_RESCHEDULE;
-		// The softirq under way takes on what this brings.
-		if (cpu->handler_receives)
-			cpu->sender = ROW_NOBODY;
-		return;
-	}
+// TCP's timers and tasklets send too, and so does NET_RX itself.
+static bool softirq_may_send(uint32_t softirq, unsigned knows)
+{
+	if (softirq == SOFTIRQ_TIMER)
+		return !(knows & KNOWS_TIMERS);
+	if (softirq == SOFTIRQ_HRTIMER)
+		return !(knows & KNOWS_HRTIMERS);
+	return softirq != SOFTIRQ_SCHED && softirq != SOFTIRQ_RCU;
+}
 
-	bool is_own = event->handler.number == SOFTIRQ_NET_RX && span->row >= ROW_FIRST &&
-		      span->to > cpu->doubt_until && !cpu->has_backlog &&
-		      !books_runs_softirqs(books, span->row);
+static void on_hardirq(struct loopback *loopback, struct loopback_cpu *cpu,
+		       const struct books *books, uint32_t name)
+{
+	enum role role = role_of(&loopback->roles, books, name);
+
+	loopback->saw_clock |= role == ROLE_CLOCK;
+	cpu->handler_receives = hardirq_may_receive(role, books->knows);
+}
+
+static void on_softirq(struct loopback_cpu *cpu, const struct books *books, const struct span *span)
+{
+	uint32_t softirq = span->event->handler.number;
+
+	follow_passes(&cpu->doubt, softirq);
+
+	bool is_own = softirq == SOFTIRQ_NET_RX && span->row >= ROW_FIRST && !cpu->doubt.is_open &&
+		      cpu->ksoftirqd == ASLEEP && !books_runs_softirqs(books, span->row);
 
 	cpu->sender = is_own ? span->row : ROW_NOBODY;
+	if (!is_own && softirq_may_send(softirq, books->knows))
+		raise_doubt(cpu);
 }
 
-static void on_end(struct loopback_cpu *cpu, const struct span *span)
+static void on_call(struct loopback *loopback, struct loopback_cpu *cpu, const struct books *books,
+		    const struct event *event)
 {
-	const struct event *event = span->event;
-	uint32_t number = event->handler.number;
+	enum role role = role_of(&loopback->roles, books, event->call.function);
 
-	if (event->handler.kind != HANDLER_SOFTIRQ) {
-		doubt(cpu, span->to + (cpu->handler_receives ? PENDING_NS : AT_EXIT_NS));
-		return;
-	}
-	// TCP's timers and tasklets send too, and so does NET_RX itself.
-	if (!cpu->sender)
-		doubt(cpu,
-		      span->to + (number == SOFTIRQ_SCHED || number == SOFTIRQ_RCU ? AT_EXIT_NS
-										   : PENDING_NS));
-	cpu->sender = ROW_NOBODY;
+	loopback->saw_steering |= role == ROLE_STEERING_CALL;
+	if (event->call.kind != CALL_WORK && role != ROLE_TICK && role != ROLE_WAKE_CALL &&
+	    role != ROLE_PACKETLESS_CALL)
+		raise_doubt(cpu);
+}
+
+static bool is_ksoftirqd(const struct books *books, uint32_t row)
+{
+	const char *name = text_of(books, books->threads.items[row].name);
+
+	return name && !strncmp(name, "ksoftirqd/", strlen("ksoftirqd/"));
 }
 
 // Nothing stays pending across a switch, unless it was left to ksoftirqd.
 static void on_turn(struct loopback_cpu *cpu, const struct books *books, const struct span *turn)
 {
 	cpu->sender = ROW_NOBODY;
-	cpu->doubt_until = 0;
+	cpu->doubt.is_open = false;
 	if (turn->flags & SPAN_END_UNSEEN)
 		cpu->is_known = false;
-	else if (books_runs_softirqs(books, turn->row))
-		cpu->has_backlog = turn->involuntary;
+	else if (is_ksoftirqd(books, turn->row))
+		cpu->ksoftirqd = turn->involuntary ? AWAKE : ASLEEP;
+	else if (turn->row == ROW_IDLE && cpu->ksoftirqd == MAY_BE_WAITING)
+		cpu->ksoftirqd = ASLEEP;
 }
 
 uint32_t loopback_take(struct loopback *loopback, const struct books *books,
 		       const struct span *span)
 {
-	if (!(books->knows & KNOWS_SOFTIRQS))
-		return ROW_NOBODY;
 	vector_grow(&loopback->cpus, span->cpu + 1U);
 
 	struct loopback_cpu *cpu = &loopback->cpus.items[span->cpu];
 
 	if (unlikely(!cpu->is_known)) {
 		cpu->is_known = cpu->handler_receives = true;
-		doubt(cpu, span->to + PENDING_NS);
+		cpu->ksoftirqd = MAY_BE_WAITING;
+		raise_doubt(cpu);
 	}
 	if (span->kind == SPAN_TURN) {
 		on_turn(cpu, books, span);
-	} else if (span->event->type == EVENT_HANDLER_ENTRY) {
-		on_entry(loopback, cpu, books, span);
-	} else if (span->event->type == EVENT_HANDLER_EXIT) {
-		on_end(cpu, span);
-	} else {
-		if (span->event->wake.cpu == span->cpu && books_runs_softirqs(books, span->subject))
-			cpu->has_backlog = true;
+		return ROW_NOBODY;
+	}
+
+	const struct event *event = span->event;
+
+	switch (event->type) {
+	case EVENT_HANDLER_ENTRY:
+		if (event->handler.kind == HANDLER_SOFTIRQ)
+			on_softirq(cpu, books, span);
+		else
+			on_hardirq(loopback, cpu, books, event->handler.name);
+		return ROW_NOBODY;
+	case EVENT_HANDLER_EXIT:
+		// Only now, as an IPI on Arm first looks like a device.
+		if (event->handler.kind == HANDLER_SOFTIRQ)
+			cpu->sender = ROW_NOBODY;
+		else if (cpu->handler_receives)
+			raise_doubt(cpu);
+		return ROW_NOBODY;
+	case EVENT_CALL:
+		on_call(loopback, cpu, books, event);
+		return ROW_NOBODY;
+	default:
+		if (event->wake.cpu == span->cpu && is_ksoftirqd(books, span->subject))
+			cpu->ksoftirqd = AWAKE;
 		return span->cause & ACTOR_SOFTIRQ ? cpu->sender : ROW_NOBODY;
 	}
-	return ROW_NOBODY;
 }
 
 // A machine whose timer has no tracepoint, as under Hyper-V, has none for its network either.
+// With RPS, other CPUs add packets to a queue that is being served, and leave no event.
 bool loopback_is_certain(const struct loopback *loopback, const struct books *books)
 {
-	return sees_all_interrupts(books) && loopback->saw_clock;
+	return sees_all_interrupts(books) && loopback->saw_clock && !loopback->saw_steering;
 }
 
 void loopback_release(struct loopback *loopback)
