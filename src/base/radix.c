@@ -11,8 +11,8 @@
 
 struct entry {
 	uint64_t key;
-	size_t index;
-};
+	uint32_t index;
+} __attribute__((packed));
 
 static void sort_by_digit(const struct entry *from, struct entry *to, size_t count, unsigned shift)
 {

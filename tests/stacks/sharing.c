@@ -124,6 +124,35 @@ START_TEST(endless_stacks_lose_detail_and_no_time)
 	ck_assert_ptr_nonnull(strstr(viewing.reports.items->warnings.items[0], "too many stacks"));
 }
 
+static void check_one_way_for_each_state(const void *state, UNUSED const struct books *books)
+{
+	const struct ways *ways = &((const struct profile *)state)->ways;
+	size_t sleeps = 0;
+
+	vector_each (way, &ways->list) {
+		sleeps += way->key.kind == SPAN_SLEEP && way->key.syscall == IN_FUTEX;
+		ck_assert_ptr_null(way->stake);
+	}
+	ck_assert_uint_eq(sleeps, 1);
+}
+
+START_TEST(a_profile_without_stacks_needs_no_room_for_wakers)
+{
+	int32_t waker = B;
+
+	open_scene();
+	for (uint64_t at = 100; at <= 5000; at += 100) {
+		sched_switch(at, CPU1, waker, "R", 1000 + (int32_t)at);
+		waker = 1000 + (int32_t)at;
+		leave_cpu(at, "S", IN_FUTEX);
+		sched_waking(at + 10, CPU1, waker, A, CPU0);
+		sched_switch(at + 10, CPU0, IDLE, "R", A);
+	}
+	viewing.inspect = check_one_way_for_each_state;
+	show_until(6000, &profile_view);
+	ck_assert_uint_eq(sum_of("profile", "[sleep: futex]"), 500);
+}
+
 START_TEST(the_profile_holds_all_of_the_wall_time)
 {
 	open_scene();
@@ -185,6 +214,7 @@ TCase *sharing_case(void)
 					       a_reason_that_the_draw_decides_is_an_estimate,
 					       shares_are_unbiased,
 					       endless_stacks_lose_detail_and_no_time,
+					       a_profile_without_stacks_needs_no_room_for_wakers,
 					       the_profile_holds_all_of_the_wall_time,
 					       time_on_an_isolated_cpu_goes_to_no_sample,
 					       running_time_without_samples_stays_whole,

@@ -160,7 +160,7 @@ static bool reason_is_estimate(const struct telling *telling, const struct way *
 
 	for (const struct way *way = first;
 	     way < ways->list.items + ways->list.count && ways_share_a_pool(way, first); way++)
-		if (way->is_estimate && words_of(telling, way).stack_decides)
+		if (way_is_estimate(way) && words_of(telling, way).stack_decides)
 			return true;
 	return false;
 }
@@ -201,12 +201,12 @@ static void take_thread(struct telling *telling, uint32_t row, struct digest *wa
 
 		struct block_words words = words_of(telling, way);
 		uint32_t waker = waker_key(telling, way, words.waker_kind, telling->by);
-		bool in_doubt = way->is_estimate && doubts_reason;
+		bool in_doubt = way_is_estimate(way) && doubts_reason;
 
 		add_way(telling, ways,
 			(struct digest_key){ { key->kind, words.reason, words.syscall, key->frames,
 					       words.waker_kind, waker, key->waker_frames } },
-			way, &words, way->is_estimate);
+			way, &words, way_is_estimate(way));
 		add_way(telling, wakers,
 			(struct digest_key){ { words.reason, words.waker_kind, waker } }, way,
 			&words, in_doubt);
@@ -215,7 +215,7 @@ static void take_thread(struct telling *telling, uint32_t row, struct digest *wa
 			in_doubt);
 		if (telling->books->knows & KNOWS_STACKS)
 			add_way(telling, &telling->places, place_key(telling, way, &words), way,
-				&words, way->is_estimate);
+				&words, way_is_estimate(way));
 		telling->ns += way->ns;
 		telling->stackless_ns += key->frames ? 0 : way->ns;
 	}
@@ -294,7 +294,7 @@ static void report_view(void *state, const struct books *books, struct report *r
 	struct profile *profile = state;
 	struct telling telling = { profile, &profile->glossary, books, report,
 				   profile->totals.selection->by };
-	CLEANUP(groups_release) struct groups groups = profile_settle(profile, books);
+	CLEANUP(groups_release) struct groups groups = profile_settle_blocks(profile, books);
 
 	vector_each (group, &groups) {
 		CLEANUP(digest_release) struct digest ways = { 0 };
@@ -320,6 +320,14 @@ static void report_view(void *state, const struct books *books, struct report *r
 		remark(&telling);
 }
 
+static void *create(const struct view_request *request)
+{
+	struct profile *profile = profile_view_create(request);
+
+	profile->ways.ignores_wakers = false;
+	return profile;
+}
+
 const struct view blocked_view = {
 	.name = "blocked",
 	.help = "why threads blocked, where in the code, and who woke them",
@@ -328,7 +336,7 @@ const struct view blocked_view = {
 	.span_kinds = SPANS_OF_THREADS | SPANS_OF_CPUS | BIT(SPAN_TURN),
 	.stacks = true,
 	.wants_hindsight = true,
-	.create = profile_view_create,
+	.create = create,
 	.fold = profile_view_fold,
 	.report = report_view,
 	.reset = profile_view_reset,

@@ -52,7 +52,8 @@ struct sum *digest_add(struct digest *digest, const struct books *books, struct 
 	sum->ns += way->ns;
 	sum->count += way->count;
 	sum->longest = MAX(sum->longest, way->longest);
-	sum->longest_shared = MAX(sum->longest_shared, way->pool_longest);
+	if (way_is_estimate(way))
+		sum->longest_shared = MAX(sum->longest_shared, way->stake->pool_longest);
 	sum->is_estimate |= is_estimate;
 	crowd_add(&sum->threads, books, way->key.row);
 	return sum;

@@ -25,22 +25,30 @@ static bool is_selected(const void *context, uint32_t row)
 	return totals_has_thread(selecting->totals, selecting->books, row);
 }
 
-struct groups profile_settle(struct profile *profile, const struct books *books)
+struct groups profile_settle_blocks(struct profile *profile, const struct books *books)
 {
 	struct totals *totals = &profile->totals;
 	struct selecting selecting = { totals, books };
 
 	totals_cover(totals, books);
+	ways_settle(&profile->ways);
+	return groups_gather(books, totals->selection, is_selected, &selecting);
+}
+
+struct groups profile_settle(struct profile *profile, const struct books *books)
+{
+	struct totals *totals = &profile->totals;
+
+	totals_cover(totals, books);
 	for (uint32_t row = ROW_FIRST; row < books->threads.count; row++) {
-		if (!is_selected(&selecting, row))
+		if (!totals_has_thread(totals, books, row))
 			continue;
 		for (unsigned kind = 0; kind < THREAD_PART_COUNT; kind++)
-			if (!(BIT(kind) & SPANS_OF_BLOCKS))
+			if (!kind_is_block(kind))
 				ways_add(&profile->ways, row, kind,
 					 totals->threads.items[row].ns[kind]);
 	}
-	ways_settle(&profile->ways);
-	return groups_gather(books, totals->selection, is_selected, &selecting);
+	return profile_settle_blocks(profile, books);
 }
 
 static const char *stack_of_line(struct glossary *glossary, const char *frames,
@@ -73,7 +81,7 @@ struct profile_lines profile_lines(struct profile *profile, const struct books *
 			} };
 
 			if (way->ns)
-				digest_add(&digest, books, key, way, way->is_estimate);
+				digest_add(&digest, books, key, way, way_is_estimate(way));
 		}
 	}
 	digest_each (sum, &digest) {
@@ -131,6 +139,7 @@ void *profile_view_create(const struct view_request *request)
 
 	profile->totals.selection = request->selection;
 	profile->ways.hindsight = request->hindsight;
+	profile->ways.ignores_wakers = true;
 	return profile;
 }
 

@@ -46,6 +46,8 @@ void profile_fold(struct profile *profile, const struct books *books, const stru
 
 // Once in a period, after its last span. The caller releases the groups.
 struct groups profile_settle(struct profile *profile, const struct books *books);
+// In its place, for a report that reads only the ways of blocks.
+struct groups profile_settle_blocks(struct profile *profile, const struct books *books);
 
 // They add up to the wall time of the group's threads. The caller frees `items`.
 struct profile_lines profile_lines(struct profile *profile, const struct books *books,

@@ -114,7 +114,7 @@ static void add_place(struct digest *places, struct glossary *glossary, const st
 	digest_add(places, books,
 		   (struct digest_key){ { way->key.kind, reason, stack.user_brief,
 					  shows_kernel ? stack.kernel_brief : STRING_NONE } },
-		   way, way->is_estimate);
+		   way, way_is_estimate(way));
 }
 
 // True if any is an estimate.

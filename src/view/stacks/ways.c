@@ -7,6 +7,7 @@
 
 #include <stdlib.h>
 
+#include "base/cleanup.h"
 #include "base/radix.h"
 
 #define FIRST_SLOTS 256
@@ -48,9 +49,23 @@ static struct way *find_or_add(struct ways *ways, const struct way_key *key)
 	return &ways->list.items[*slot - 1];
 }
 
+// A sort needs the room, and leaves the index stale.
+static void drop_index(struct ways *ways)
+{
+	free(TAKE(ways->slots.items));
+	ways->slots.count = ways->slots.capacity = ways->latest.count = 0;
+}
+
+static struct stake *stake_of(struct way *way)
+{
+	return way->stake ?: (way->stake = xcalloc(1, sizeof(*way->stake)));
+}
+
 static double size_of(const struct way *way)
 {
-	return (double)(way->ns + way->pool_ns) + way->claim_ns;
+	if (!way->stake)
+		return (double)way->ns;
+	return (double)(way->ns + way->stake->pool_ns) + way->stake->claim_ns;
 }
 
 // The largest comes first. Doubles that are not negative have the order of their bits.
@@ -63,27 +78,35 @@ static uint64_t size_order(const void *way)
 	return size > 0 ? ~bits : UINT64_MAX;
 }
 
+// It uses `way` up.
 static void merge(struct way *into, const struct way *way)
 {
+	AUTO_FREE struct stake *stake = way->stake;
+
 	into->ns += way->ns;
 	into->count += way->count;
 	into->longest = MAX(into->longest, way->longest);
-	into->pool_ns += way->pool_ns;
-	into->pool_count += way->pool_count;
-	into->pool_longest = MAX(into->pool_longest, way->pool_longest);
-	into->claim_ns += way->claim_ns;
-	into->claim_count += way->claim_count;
+	if (!stake)
+		return;
+
+	struct stake *sum = stake_of(into);
+
+	sum->pool_ns += stake->pool_ns;
+	sum->pool_count += stake->pool_count;
+	sum->pool_longest = MAX(sum->pool_longest, stake->pool_longest);
+	sum->claim_ns += stake->claim_ns;
+	sum->claim_count += stake->claim_count;
 }
 
 // Each of the smaller half gives up its waker if it has one, and else its stack.
 static void thin(struct ways *ways)
 {
-	size_t count = ways->list.count;
+	size_t count = ways->list.count, slots = ways->slots.count;
 
+	drop_index(ways);
 	radix_sort(ways->list.items, count, sizeof(struct way), size_order);
 	ways->list.count = count / 2;
-	ways->latest.count = 0;
-	index_list(ways, ways->slots.count);
+	index_list(ways, slots);
 	for (size_t i = count / 2; i < count; i++) {
 		struct way way = ways->list.items[i];
 
@@ -124,6 +147,11 @@ static inline void take_block(struct ways *ways, const struct span *span)
 
 	if (!ns && goes_on)
 		return;
+	// Pools go by waker, and so does the reason of a block in state D.
+	if (ways->ignores_wakers && !stacks->quantum && span->kind != SPAN_UNINTERRUPTIBLE) {
+		key.waker = ROW_NOBODY;
+		key.waker_frames = STRING_NONE;
+	}
 	if (!*latest || memcmp(&ways->list.items[*latest - 1].key, &key, sizeof(key)) != 0) {
 		const struct way *found = find_or_add(ways, &key);
 
@@ -133,9 +161,11 @@ static inline void take_block(struct ways *ways, const struct span *span)
 	struct way *way = &ways->list.items[*latest - 1];
 
 	if (stacks->quantum && !stacks->frames) {
-		way->pool_ns += ns;
-		way->pool_count++;
-		way->pool_longest = MAX(way->pool_longest, ns);
+		struct stake *stake = stake_of(way);
+
+		stake->pool_ns += ns;
+		stake->pool_count++;
+		stake->pool_longest = MAX(stake->pool_longest, ns);
 		return;
 	}
 	way->ns += ns;
@@ -143,9 +173,10 @@ static inline void take_block(struct ways *ways, const struct span *span)
 	way->longest = MAX(way->longest, ns);
 	if (stacks->quantum) {
 		double length = MAX(stacks->length, 1), losers = stacks->quantum / length - 1;
+		struct stake *stake = stake_of(way);
 
-		way->claim_count += losers;
-		way->claim_ns += losers * MIN((double)ns, length); // an edge may have cut it
+		stake->claim_count += losers;
+		stake->claim_ns += losers * MIN((double)ns, length); // an edge may have cut it
 	}
 }
 
@@ -173,7 +204,8 @@ static void take_sample(struct ways *ways, const struct span *span)
 	struct way *way = way_of_state(ways, span->row, SPAN_RUNNING, span->event->stack.frames);
 
 	way->count++;
-	way->claim_ns += MAX(span->event->stack.quantum, 1);
+	stake_of(way)->claim_ns += MAX(span->event->stack.quantum, 1);
+	ways->has_samples = true;
 }
 
 // It has a pool of its own, as samples from elsewhere say nothing about it.
@@ -218,8 +250,15 @@ void ways_add(struct ways *ways, uint32_t row, enum span_kind kind, uint64_t ns)
 {
 	if (kind == SPAN_RUNNING && ways->has_unsampled)
 		ns -= unsampled_way(ways, row)->ns;
-	if (ns)
-		way_of_state(ways, row, kind, STRING_NONE)->pool_ns += ns;
+	if (!ns)
+		return;
+
+	struct way *way = way_of_state(ways, row, kind, STRING_NONE);
+
+	if (kind == SPAN_RUNNING && ways->has_samples)
+		stake_of(way)->pool_ns += ns;
+	else
+		way->ns += ns;
 }
 
 // Hands out whole numbers in proportion to claims, so that they add up to `amount` exactly.
@@ -245,23 +284,31 @@ static void share_pool(struct way *first, const struct way *end)
 	uint64_t longest = 0;
 
 	for (const struct way *way = first; way < end; way++) {
-		time.amount += way->pool_ns;
-		time.claims += way->claim_ns;
-		blocks.amount += way->pool_count;
-		blocks.claims += way->claim_count;
-		longest = MAX(longest, way->pool_longest);
+		const struct stake *stake = way->stake;
+
+		if (!stake)
+			continue;
+		time.amount += stake->pool_ns;
+		time.claims += stake->claim_ns;
+		blocks.amount += stake->pool_count;
+		blocks.claims += stake->claim_count;
+		longest = MAX(longest, stake->pool_longest);
 	}
 	for (struct way *way = first; way < end; way++) {
+		struct stake *stake = way->stake;
+
+		if (!stake)
+			continue;
 		if (time.claims > 0) {
-			way->is_estimate = time.amount && way->claim_ns > 0;
-			way->ns += next_share(&time, way->claim_ns);
-			way->count += next_share(&blocks, way->claim_count);
+			stake->got_share = time.amount && stake->claim_ns > 0;
+			way->ns += next_share(&time, stake->claim_ns);
+			way->count += next_share(&blocks, stake->claim_count);
 		} else {
-			way->ns += way->pool_ns;
-			way->count += way->pool_count;
-			way->longest = MAX(way->longest, way->pool_longest);
+			way->ns += stake->pool_ns;
+			way->count += stake->pool_count;
+			way->longest = MAX(way->longest, stake->pool_longest);
 		}
-		way->pool_longest = way->is_estimate ? longest : 0;
+		stake->pool_longest = longest;
 	}
 }
 
@@ -280,6 +327,7 @@ void ways_settle(struct ways *ways)
 	struct way *list = ways->list.items;
 	size_t count = ways->list.count, kept = 0;
 
+	drop_index(ways);
 	radix_sort(list, count, sizeof(*list), row_order);
 	for (size_t first = 0, end = 0; first < count; first = end) {
 		while (end < count && list[end].key.row == list[first].key.row)
@@ -294,6 +342,8 @@ void ways_settle(struct ways *ways)
 	for (size_t i = 0; i < count; i++)
 		if (list[i].ns || list[i].count)
 			list[kept++] = list[i];
+		else
+			free(list[i].stake);
 	ways->list.count = kept;
 }
 
@@ -314,12 +364,15 @@ size_t ways_find_row(const struct ways *ways, uint32_t row)
 
 void ways_reset(struct ways *ways)
 {
+	vector_each (way, &ways->list)
+		free(way->stake);
 	ways->list.count = ways->slots.count = ways->latest.count = ways->after_thinning = 0;
-	ways->lost_detail = false;
+	ways->lost_detail = ways->has_samples = false;
 }
 
 void ways_release(struct ways *ways)
 {
+	ways_reset(ways);
 	free(ways->list.items);
 	free(ways->slots.items);
 	free(ways->latest.items);

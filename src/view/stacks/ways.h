@@ -22,27 +22,36 @@ struct way_key {
 	uint32_t frames, waker_frames;
 };
 
+// Time that is still to be shared, and one way's claim on it.
+struct stake {
+	uint64_t pool_ns, pool_count, pool_longest;
+	double claim_ns, claim_count;
+	bool got_share; // `pool_longest` is then that of all that was shared
+};
+
 struct way {
 	struct way_key key;
 	uint64_t ns;
-	uint64_t count;   // of blocks, or of samples
-	uint64_t longest; // of the blocks that are known to be its own
-
-	// Time that is still to be shared, and this way's claim on it.
-	uint64_t pool_ns, pool_count, pool_longest;
-	double claim_ns, claim_count;
-
-	bool is_estimate; // it got a share. `pool_longest` is then that of all that was shared.
+	uint64_t count;      // of blocks, or of samples
+	uint64_t longest;    // of the blocks that are known to be its own
+	struct stake *stake; // NULL unless a lottery or a sample concerns it
 };
+
+static inline bool way_is_estimate(const struct way *way)
+{
+	return way->stake && way->stake->got_share;
+}
 
 // A zeroed one is empty.
 struct ways {
 	const struct hindsight *hindsight; // may be set
+	bool ignores_wakers; // likewise: keep one only where it can change a sum or a reason
 	VECTOR(struct way) list;
 	VECTOR(uint32_t) slots;  // a hash table: one more than an index into the list
 	VECTOR(uint32_t) latest; // by row, likewise
 	size_t after_thinning;
 	bool lost_detail;
+	bool has_samples;
 
 	struct cpuset unsampled;
 	bool has_unsampled;

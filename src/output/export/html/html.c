@@ -45,6 +45,7 @@ static void *html_create(struct export *export)
 	json_set_alloc_funcs(allocate, free);
 	page->reports = json_object();
 	page->lanes.selection = page->profile.totals.selection = export->request->selection;
+	page->profile.ways.ignores_wakers = true;
 	return page;
 }
 
