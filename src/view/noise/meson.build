@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 sources += files(
+  'columns.c',
   'episodes.c',
   'findings.c',
   'label.c',
@@ -8,6 +9,7 @@ sources += files(
   'noise.c',
   'pieces.c',
   'requests.c',
+  'rules.c',
   'sources.c',
   'survey.c',
   'tables.c',

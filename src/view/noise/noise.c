@@ -3,6 +3,7 @@
 #include <assert.h>
 
 #include "base/cleanup.h"
+#include "view/noise/columns.h"
 #include "view/noise/survey.h"
 
 #define WORST_KEPT 5 // unless --top asks for more
@@ -57,6 +58,18 @@ static inline void follow_thread(struct noise *noise, struct noise_cpu *cpu,
 		episodes_add_span(noise, NULL, span);
 }
 
+static void prefetch_threads(const struct noise *noise, const struct span *spans, size_t count)
+{
+	for (const struct span *span = spans; span < spans + count; span++) {
+		uint32_t row =
+			span->kind == SPAN_EVENT && span->subject ? span->subject : span->row;
+
+		__builtin_prefetch(&noise->threads.items[row]);
+		__builtin_prefetch(&noise->threads.items[row].episode);
+		__builtin_prefetch(&noise->books->threads.items[span->row].name);
+	}
+}
+
 static void fold(void *state, const struct books *books, const struct span *spans, size_t count)
 {
 	struct noise *noise = state;
@@ -64,6 +77,8 @@ static void fold(void *state, const struct books *books, const struct span *span
 	if (books->knows & KNOWS_ONLY_TARGET)
 		return;
 	catch_up(noise, books);
+	if (noise->threads.count > CACHED_ROWS)
+		prefetch_threads(noise, spans, count);
 	for (const struct span *span = spans; span < spans + count; span++) {
 		struct noise_cpu *cpu = span->cpu != CPU_UNKNOWN ? cpu_of(noise, span->cpu) : NULL;
 
@@ -128,9 +143,12 @@ static void report_view(void *state, const struct books *books, struct report *r
 		survey_report_limit(&survey);
 }
 
-static void forget_totals(struct noise *noise)
+static void reset(void *state)
 {
+	struct noise *noise = state;
+
 	HASH_FREE_ALL(noise->sources);
+	noise->task_sources = noise->interrupt_sources = 0;
 	noise->short_of_room = false;
 	noise->guest_count = noise->most_crowd_ns = 0;
 	vector_each (thread, &noise->threads) {
@@ -155,11 +173,6 @@ static void forget_totals(struct noise *noise)
 		cpu->wakeup_ns = cpu->unknown_ns = 0;
 		tick_begin_period(&cpu->tick, cpu->end);
 	}
-}
-
-static void reset(void *state)
-{
-	forget_totals(state);
 }
 
 // An interruption that goes on is named from its start, which is no earlier than `since`.
@@ -217,7 +230,7 @@ static void destroy(void *state)
 {
 	struct noise *noise = state;
 
-	forget_totals(noise);
+	reset(noise);
 	vector_each (cpu, &noise->cpus) {
 		if (!*cpu)
 			continue;

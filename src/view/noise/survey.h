@@ -48,13 +48,15 @@ void survey_release(struct survey *survey);
 // By its name, which is all that most traces give.
 bool is_kernel_thread(const char *name);
 
+// The text of one of the source's facts, or NULL.
+const char *survey_setting(const struct survey *survey, const char *key);
+
 #define say(survey, ...) report_keep((survey)->report, __VA_ARGS__)
 
 // "CPU 1", "CPUs 1-3"
 const char *say_cpu_list(const struct survey *survey, const struct cpuset *cpus);
 
 // tables.c
-extern const struct table_type noise_table, noise_cpu_table, noise_worst_table, noise_tick_table;
 void survey_report_tables(const struct survey *survey);
 
 // limit.c

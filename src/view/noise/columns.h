@@ -1,0 +1,68 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// The tables of the view `noise`, and the places of their columns.
+#pragma once
+
+#include "view/table.h"
+
+enum {
+	SOURCE_CPU,
+	SOURCE_KIND,
+	SOURCE_NAME,
+	SOURCE_TID,
+	SOURCE_OWN,
+	SOURCE_COUNT,
+	SOURCE_ENTRIES,
+	SOURCE_RATE,
+	SOURCE_TOTAL,
+	SOURCE_MAX,
+	SOURCE_MAX_AT,
+	SOURCE_PERIOD,
+	SOURCE_FUNCTION,
+	SOURCE_BY,
+	SOURCE_BY_TID,
+	SOURCE_BY_CPU,
+	SOURCE_CAUSE,
+	SOURCE_COLUMN_COUNT
+};
+
+enum {
+	CPU_ID,
+	CPU_ISOLATED,
+	CPU_PROGRAM,
+	CPU_PROGRAM_TID,
+	CPU_WANTED,
+	CPU_LEFT,
+	CPU_INTERRUPTIONS,
+	CPU_NOISE,
+	CPU_OWN,
+	CPU_MAX,
+	CPU_QUIET,
+	CPU_QUIET_AT,
+	CPU_WAKEUP,
+	CPU_UNKNOWN_TIME,
+	CPU_COLUMN_COUNT
+};
+
+enum {
+	WORST_AT,
+	WORST_CPU,
+	WORST_TID,
+	WORST_NAME,
+	WORST_LENGTH,
+	WORST_CONTENTS,
+	WORST_COLUMN_COUNT
+};
+
+enum {
+	TICK_CPU,
+	TICK_STATE,
+	TICK_DEPENDENCY,
+	TICK_STRETCHES,
+	TICK_TICKS,
+	TICK_TOTAL,
+	TICK_MAX,
+	TICK_MAX_AT,
+	TICK_COLUMN_COUNT
+};
+
+extern const struct table_type noise_table, noise_cpu_table, noise_worst_table, noise_tick_table;
