@@ -47,4 +47,11 @@ test_a_program_that_may_be_in_the_crowd_is_warned_of() {
 	same "$(query '.cpus[0].program_tid' noise --cpu 255 trace)" 1001
 }
 
+test_a_crowd_leaves_the_interrupts_their_causes() {
+	wander 5000
+	printf '<idle>-0 [255] d.h1. 900.00000%s\n' '1: irq_handler_entry: irq=24 name=eth0' \
+		'5: irq_handler_exit: irq=24 ret=handled' >>trace
+	same "$(query '[.rows[] | select(.name == "eth0").cause]' noise trace)" '["IRQ 24"]'
+}
+
 run_cases

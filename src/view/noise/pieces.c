@@ -7,7 +7,7 @@
 #include "view/groups.h"
 #include "view/noise/state.h"
 
-#define PIECE_ROOM (3 * WAIT_OVERLAP_LIMIT)
+#define PIECE_ROOM (2 * WAIT_OVERLAP_LIMIT)
 #define AFTERMATH_NS NS_PER_MS
 #define FRESH (PIECE_BEGINS | PIECE_ENTERS)
 
@@ -27,6 +27,7 @@ static inline struct piece *add_piece(struct noise *noise, struct noise_cpu *cpu
 	struct piece *piece = &cpu->pieces.items[cpu->pieces.count++];
 	struct activity *activity = &cpu->open[level];
 
+	__builtin_prefetch(piece + 2, 1); // the processor cannot follow hundreds of such streams
 	piece->to = to;
 	piece->row = cpu->row;
 	piece->kind = kind;

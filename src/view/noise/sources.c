@@ -4,7 +4,7 @@
 #include "view/noise/state.h"
 
 #define PIECES_KEPT (WAIT_OVERLAP_LIMIT + 64)
-#define SOURCE_LIMIT 65536 // with a cause
+#define SOURCE_LIMIT 65536 // of tasks, and as many of interrupts; later ones have no cause
 // Pairs of a thread and a CPU. Beyond it, only a thread's first CPU keeps totals for it alone.
 #define GUEST_LIMIT 65536
 #define REGULAR_GAPS_MIN 3
@@ -84,7 +84,11 @@ static struct noise_source *find_source(struct noise *noise, struct source_key *
 
 	if (likely(source))
 		return source;
-	if (HASH_COUNT(noise->sources) >= SOURCE_LIMIT) {
+
+	size_t *count =
+		key->kind == SPAN_RUNNING ? &noise->task_sources : &noise->interrupt_sources;
+
+	if (*count >= SOURCE_LIMIT) {
 		noise->short_of_room |= key->label.function || key->label.origin.link;
 		key->label = (struct label){ .name = key->label.name };
 		source = look_up(noise, key);
@@ -96,6 +100,7 @@ static struct noise_source *find_source(struct noise *noise, struct source_key *
 		if (source)
 			return source;
 	}
+	++*count;
 	source = xcalloc(1, sizeof(*source));
 	source->key = *key;
 	source->row = row;
@@ -314,6 +319,8 @@ static inline void add_up(struct noise *noise, struct noise_cpu *cpu, const stru
 
 static void add_up_to(struct noise *noise, struct noise_cpu *cpu, size_t end)
 {
+	for (size_t i = cpu->added_up; noise->threads.count > CACHED_ROWS && i < end; i++)
+		__builtin_prefetch(&noise->threads.items[cpu->pieces.items[i].row].guest_cpus);
 	if (cpu->selected)
 		for (size_t i = cpu->added_up; i < end; i++)
 			add_up(noise, cpu, &cpu->pieces.items[i], piece_from(cpu, i));

@@ -182,6 +182,7 @@ struct noise {
 	VECTOR(struct noise_cpu *) cpus;
 	VECTOR(struct noise_thread) threads; // by row
 	struct noise_source *sources;
+	size_t task_sources, interrupt_sources;
 	bool short_of_room; // so further causes were not told apart
 	size_t guest_count;
 	uint64_t most_crowd_ns; // of any one thread
