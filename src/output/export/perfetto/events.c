@@ -13,8 +13,6 @@
 
 static const char *name_of(struct export *export, const struct books *books, uint32_t row)
 {
-	if (row == ROW_NOBODY)
-		return "[unknown]";
 	if (row == ROW_IDLE)
 		return "swapper";
 	return related_may_name(&export->related, books, row)
@@ -27,6 +25,13 @@ static int priority_of(const struct books *books, uint32_t row)
 	int priority = books->threads.items[row].priority;
 
 	return priority == PRIORITY_UNKNOWN ? DEFAULT_PRIORITY : priority;
+}
+
+static const char *occupant_name(struct export *export, const struct books *books,
+				 struct occupant occupant)
+{
+	return occupant.tid >= STAND_IN_TID_BASE ? "[unknown]"
+						 : name_of(export, books, occupant.row);
 }
 
 void perfetto_put_switch(struct export *export, const struct books *books, unsigned cpu,
@@ -44,11 +49,11 @@ void perfetto_put_switch(struct export *export, const struct books *books, unsig
 	};
 	struct perfetto *perfetto = export->state;
 
-	put_text(&perfetto->payload, 1, name_of(export, books, leaver.row));
+	put_text(&perfetto->payload, 1, occupant_name(export, books, leaver));
 	put_number(&perfetto->payload, 2, leaver.tid);
 	put_number(&perfetto->payload, 3, priority_of(books, leaver.row));
 	put_number(&perfetto->payload, 4, states[state]);
-	put_text(&perfetto->payload, 5, name_of(export, books, next.row));
+	put_text(&perfetto->payload, 5, occupant_name(export, books, next));
 	put_number(&perfetto->payload, 6, next.tid);
 	put_number(&perfetto->payload, 7, priority_of(books, next.row));
 

@@ -12,9 +12,6 @@
  */
 #include "output/export/perfetto/state.h"
 
-// Each CPU has a stand-in of its own, as no thread runs on two.
-#define STAND_IN_TID_BASE TID_LIMIT
-
 static enum task_state state_when_replaced(struct occupant leaver, struct occupant next)
 {
 	if (leaver.row == ROW_NOBODY)

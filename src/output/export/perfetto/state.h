@@ -6,6 +6,8 @@
 #include "output/export/perfetto/protobuf.h"
 
 #define OPEN_HANDLER_LIMIT 8
+// In a gap, each CPU runs a stand-in of its own, as no thread runs on two.
+#define STAND_IN_TID_BASE TID_LIMIT
 
 // Field numbers of FtraceEvent, from Perfetto's protos/perfetto/trace.
 enum {
