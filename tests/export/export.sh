@@ -61,6 +61,23 @@ test_sqlite_spans_add_up_to_the_books() {
 		"$(sqlite3 out 'SELECT sum(softirq_ns) FROM cpus')"
 }
 
+test_sqlite_loses_no_row_between_batches() {
+	"$BUILD/tests/sim/simulate" --switches 30000 trace
+	alltime export --format sqlite -o out trace
+	same "$(sqlite3 out 'PRAGMA integrity_check' 'PRAGMA foreign_key_check')" ok
+	same "$(sqlite3 out 'SELECT sum(length_ns) FROM spans WHERE thread NOT NULL')" \
+		"$(sqlite3 out 'SELECT sum(wall_ns) FROM threads')"
+	same "$(sqlite3 -separator , out 'SELECT time_ns, cpu, name, waker FROM events' | cksum)" \
+		"$(alltime events --csv --columns time_ns,cpu,name,waker trace | tail -n +2 | tr -d '"' | cksum)"
+}
+
+test_sqlite_reports_a_failure_in_a_later_batch() {
+	"$BUILD/tests/sim/simulate" --switches 60000 trace
+	run 1 prlimit --fsize=2000000 alltime export --format sqlite -o out trace
+	has "$err" 'cannot build the database'
+	same "$(ls)" trace
+}
+
 test_the_documented_queries_give_rows() {
 	local sql count=0
 	alltime export --format sqlite -o out "$LAB/c-pthreads-6.1/trace-v7.dat"
