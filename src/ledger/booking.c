@@ -5,10 +5,28 @@ void spans_flush(struct ledger *ledger)
 {
 	if (unlikely(ledger->phase == PHASE_AFTER) && ledger->options.forgets)
 		forget_pin_spans(ledger);
-	if (ledger->span_count)
+	if (ledger->next_span > ledger->spans)
 		ledger->options.take_spans(ledger->options.context, &ledger->books, ledger->spans,
-					   ledger->span_count);
-	ledger->span_count = 0;
+					   ledger->next_span - ledger->spans);
+	ledger->next_span = ledger->spans;
+}
+
+struct span *span_clip(struct ledger *ledger)
+{
+	struct span *span = ledger->next_span - 1;
+
+	if (span->from > ledger->limit) {
+		ledger->next_span = span;
+		return NULL;
+	}
+	span->from = MAX(span->from, ledger->books.from);
+	if (span->to > ledger->limit) {
+		span->to = ledger->limit;
+		span->flags = (span->flags & ~SPAN_CONTINUES) | SPAN_END_UNSEEN;
+	} else {
+		span->to = MAX(span->to, ledger->books.from);
+	}
+	return span;
 }
 
 void book_tally(struct ledger *ledger, uint32_t row, uint32_t voluntary, uint32_t involuntary)

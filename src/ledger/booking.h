@@ -14,30 +14,28 @@ void book_delivery(struct ledger *ledger, uint32_t row, uint64_t to, unsigned fl
 // Cuts the waits for a CPU, so that none overlaps too many of its spans.
 void book_waiters(struct ledger *ledger, struct cpu *cpu);
 
+// Clips the latest span to the period. NULL if it lies beyond, and so has been taken back.
+struct span *span_clip(struct ledger *ledger) __attribute__((cold));
+
+// Room for one more in the batch.
+ALWAYS_INLINE struct span *span_next(struct ledger *ledger)
+{
+	if (unlikely(ledger->next_span == ledger->spans + SPAN_BATCH))
+		spans_flush(ledger);
+	return ledger->next_span++;
+}
+
 // A span clipped to the period, for the caller to complete; NULL if nobody wants it.
 ALWAYS_INLINE struct span *span_add(struct ledger *ledger, unsigned kind, uint32_t row,
 				    unsigned cpu, uint64_t from, uint64_t to, unsigned flags)
 {
-	if (!(ledger->wanted & BIT(kind)) || unlikely(from > ledger->limit))
+	if (!(ledger->wanted & BIT(kind)))
 		return NULL;
-	if (unlikely(ledger->span_count == SPAN_BATCH))
-		spans_flush(ledger);
 
-	struct span *span = &ledger->spans[ledger->span_count++];
+	struct span *span = span_next(ledger);
 
-	*span = (struct span){
-		.from = MAX(from, ledger->books.from),
-		.to = MAX(to, ledger->books.from),
-		.row = row,
-		.cpu = cpu,
-		.kind = kind,
-		.flags = flags,
-	};
-	if (unlikely(to > ledger->limit)) {
-		span->to = ledger->limit;
-		span->flags = (flags & ~SPAN_CONTINUES) | SPAN_END_UNSEEN;
-	}
-	return span;
+	*span = (struct span){ from, to, row, .cpu = cpu, .kind = kind, .flags = flags };
+	return unlikely(from < ledger->books.from || to > ledger->limit) ? span_clip(ledger) : span;
 }
 
 ALWAYS_INLINE uint32_t cpu_actor(const struct cpu *cpu)
@@ -115,10 +113,9 @@ ALWAYS_INLINE bool wait_is_bookable(const struct ledger *ledger, const struct ac
 	       ledger->books.knows & (KNOWS_WAKEUPS | KNOWS_ONLY_TARGET);
 }
 
-ALWAYS_INLINE void book_wait(struct ledger *ledger, uint32_t row, uint64_t to, unsigned flags)
+ALWAYS_INLINE void book_wait(struct ledger *ledger, uint32_t row, struct account *account,
+			     uint64_t to, unsigned flags)
 {
-	struct account *account = account_of(ledger, row);
-
 	if (ledger->saw_wakeup && ledger->wanted & BIT(SPAN_DELIVERY) &&
 	    account->kind == SPAN_WAKEUP_WAIT)
 		book_delivery(ledger, row, to, flags);
@@ -155,7 +152,7 @@ ALWAYS_INLINE void book_account(struct ledger *ledger, uint32_t row, uint32_t ca
 
 	if (kind_is_wait(account->kind)) {
 		if (likely(wait_is_bookable(ledger, account))) {
-			book_wait(ledger, row, ledger->now, flags);
+			book_wait(ledger, row, account, ledger->now, flags);
 			return;
 		}
 		book_unknown(ledger, row, account->since, ledger->now);
@@ -201,7 +198,7 @@ ALWAYS_INLINE void join_queue(struct ledger *ledger, uint32_t row)
 
 	if (unlikely(cpu->in_gap)) {
 		if (account->was_cut)
-			book_wait(ledger, row, account->since, SPAN_END_UNSEEN);
+			book_wait(ledger, row, account, account->since, SPAN_END_UNSEEN);
 		account->kind = SPAN_UNKNOWN;
 		return;
 	}
@@ -242,7 +239,7 @@ static inline void abandon_wait(struct ledger *ledger, uint32_t row, uint64_t at
 
 	leave_queue(ledger, account);
 	if (wait_is_bookable(ledger, account) && (account->since < at || account->was_cut))
-		book_wait(ledger, row, MAX(at, account->since), SPAN_END_UNSEEN);
+		book_wait(ledger, row, account, MAX(at, account->since), SPAN_END_UNSEEN);
 	account->kind = SPAN_UNKNOWN;
 }
 

@@ -57,9 +57,7 @@ static void pin_actor(struct ledger *ledger, uint32_t actor)
 
 void forget_pin_spans(struct ledger *ledger)
 {
-	for (size_t i = 0; i < ledger->span_count; i++) {
-		const struct span *span = &ledger->spans[i];
-
+	for (const struct span *span = ledger->spans; span < ledger->next_span; span++) {
 		pin_actor(ledger, span->row);
 		pin_actor(ledger, span->cause);
 		if (kind_is_wait(span->kind))

@@ -20,6 +20,7 @@ struct ledger *ledger_create(const struct source *source, const struct ledger_op
 	ledger->holder = (struct intern_holder){ .keep = forget_hold_strings, .context = ledger };
 	intern_add_holder(&source->strings, &ledger->holder);
 	ledger->limit = UINT64_MAX;
+	ledger->next_span = ledger->spans;
 	ledger->event_counts = ledger->uncounted_events;
 	ledger->cpus = xcalloc(CPU_LIMIT, sizeof(*ledger->cpus));
 	ledger->target.elders = xcalloc(TID_LIMIT / 8, 1);
@@ -101,7 +102,7 @@ static void on_cpu_event(struct ledger *ledger, const struct event *event)
 
 	uint32_t being_woken = ROW_NOBODY;
 
-	switch (event->type) {
+	switch (__builtin_expect(event->type, EVENT_SWITCH)) {
 	case EVENT_SWITCH:
 		on_switch(ledger, cpu, event);
 		if (unlikely(ledger->books.knows & KNOWS_ONLY_TARGET))

@@ -26,10 +26,8 @@ static void send_held(struct ledger *ledger, struct last_block *block)
 	if (!block->is_held)
 		return;
 	block->is_held = false;
-	if (unlikely(ledger->span_count == SPAN_BATCH))
-		spans_flush(ledger);
 
-	size_t place = ledger->span_count++;
+	size_t place = span_next(ledger) - ledger->spans;
 
 	ledger->stacks_of_spans[place] = block->stacks;
 	ledger->spans[place] = block->span;
@@ -59,11 +57,11 @@ void stacks_find_blocked(struct ledger *ledger, uint32_t row)
 
 void stacks_hold_block(struct ledger *ledger)
 {
-	const struct span span = ledger->spans[ledger->span_count - 1];
+	const struct span span = ledger->next_span[-1];
 
 	if (!(ledger->books.knows & KNOWS_STACKS) || !kind_is_block(span.kind))
 		return;
-	ledger->span_count--;
+	ledger->next_span--;
 
 	struct last_block *block = last_block_of(ledger, span.row);
 

@@ -195,7 +195,7 @@ struct ledger {
 	VECTOR(uint32_t) idle_group_of_string; // one more than the index
 	VECTOR(uint32_t) free_idle_groups;
 
-	size_t span_count;
+	struct span *next_span;
 	struct span spans[SPAN_BATCH];
 	struct block_stacks stacks_of_spans[SPAN_BATCH];
 };
@@ -212,7 +212,30 @@ static inline struct thread *thread_of(const struct ledger *ledger, uint32_t row
 
 static inline bool kind_is_wait(unsigned kind)
 {
-	return BIT(kind) & SPANS_OF_WAITS;
+	return kind == SPAN_WAKEUP_WAIT || kind == SPAN_PREEMPT_WAIT;
+}
+
+static inline enum span_kind kind_after_switch_out(enum task_state state)
+{
+	static const uint8_t kinds[TASK_STATE_COUNT] = {
+		[TASK_UNDECODED] = SPAN_UNKNOWN,
+		[TASK_RUNNABLE] = SPAN_PREEMPT_WAIT,
+		[TASK_PREEMPTED] = SPAN_PREEMPT_WAIT,
+		[TASK_SLEEPING] = SPAN_SLEEP,
+		[TASK_IDLE] = SPAN_SLEEP,
+		[TASK_UNINTERRUPTIBLE] = SPAN_UNINTERRUPTIBLE,
+		[TASK_IOWAIT] = SPAN_IO,
+		[TASK_STOPPED] = SPAN_STOPPED,
+		[TASK_TRACED] = SPAN_STOPPED,
+		[TASK_PARKED] = SPAN_STOPPED,
+		[TASK_DEAD] = ACCOUNT_ENDED,
+		[TASK_ZOMBIE] = ACCOUNT_ENDED,
+		[TASK_PREEMPTED_OR_IDLE] = SPAN_UNKNOWN,
+		[TASK_THROTTLED] = SPAN_PREEMPT_WAIT,
+		[TASK_BLOCKED] = ACCOUNT_UNSPLIT,
+	};
+
+	return kinds[state];
 }
 
 static inline void string_in_use(struct ledger *ledger, uint32_t id)
@@ -284,7 +307,6 @@ void target_find_descendants(struct ledger *ledger);
 void on_switch(struct ledger *ledger, struct cpu *cpu, const struct event *event);
 void cpu_name_thread(struct ledger *ledger, struct cpu *cpu, int32_t tid);
 void settle_ambiguous(struct ledger *ledger, uint32_t row, enum span_kind kind);
-enum span_kind kind_after_switch_out(enum task_state state);
 
 // wakeups.c
 uint32_t on_waking(struct ledger *ledger, const struct event *event); // returns the row

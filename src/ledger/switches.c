@@ -8,29 +8,6 @@
  */
 #include "ledger/booking.h"
 
-enum span_kind kind_after_switch_out(enum task_state state)
-{
-	static const uint8_t kinds[TASK_STATE_COUNT] = {
-		[TASK_UNDECODED] = SPAN_UNKNOWN,
-		[TASK_RUNNABLE] = SPAN_PREEMPT_WAIT,
-		[TASK_PREEMPTED] = SPAN_PREEMPT_WAIT,
-		[TASK_SLEEPING] = SPAN_SLEEP,
-		[TASK_IDLE] = SPAN_SLEEP,
-		[TASK_UNINTERRUPTIBLE] = SPAN_UNINTERRUPTIBLE,
-		[TASK_IOWAIT] = SPAN_IO,
-		[TASK_STOPPED] = SPAN_STOPPED,
-		[TASK_TRACED] = SPAN_STOPPED,
-		[TASK_PARKED] = SPAN_STOPPED,
-		[TASK_DEAD] = ACCOUNT_ENDED,
-		[TASK_ZOMBIE] = ACCOUNT_ENDED,
-		[TASK_PREEMPTED_OR_IDLE] = SPAN_UNKNOWN,
-		[TASK_THROTTLED] = SPAN_PREEMPT_WAIT,
-		[TASK_BLOCKED] = ACCOUNT_UNSPLIT,
-	};
-
-	return kinds[state];
-}
-
 void settle_ambiguous(struct ledger *ledger, uint32_t row, enum span_kind kind)
 {
 	struct account *account = account_of(ledger, row);
@@ -78,10 +55,9 @@ static void correct_queue(const struct ledger *ledger, struct account *account,
 	idle_rebase(ledger, account);
 }
 
-ALWAYS_INLINE void end_time_off_cpu(struct ledger *ledger, struct cpu *cpu, uint32_t row, bool seen)
+ALWAYS_INLINE void end_time_off_cpu(struct ledger *ledger, struct cpu *cpu, uint32_t row,
+				    struct account *account, bool seen)
 {
-	struct account *account = account_of(ledger, row);
-
 	if (unlikely(!kind_is_wait(account->kind) || !seen))
 		decide_open_span(ledger, row, seen);
 	leave_queue(ledger, account);
@@ -91,8 +67,10 @@ ALWAYS_INLINE void end_time_off_cpu(struct ledger *ledger, struct cpu *cpu, uint
 			cpu->turn.wait_before = ledger->now - account->wait_began;
 		if (unlikely(account->cpu != cpu->id))
 			correct_queue(ledger, account, cpu);
+		book_wait(ledger, row, account, ledger->now, 0);
+	} else {
+		book_account(ledger, row, ROW_NOBODY, 0);
 	}
-	book_account(ledger, row, ROW_NOBODY, 0);
 }
 
 // Gives the CPU, whose time is booked up to now, to a thread.
@@ -118,7 +96,7 @@ ALWAYS_INLINE void seat(struct ledger *ledger, struct cpu *cpu, int32_t tid, boo
 	if (unlikely(account->kind == SPAN_RUNNING))
 		cpu_displace(ledger, &ledger->cpus[account->cpu]);
 	else
-		end_time_off_cpu(ledger, cpu, row, seen);
+		end_time_off_cpu(ledger, cpu, row, account, seen);
 	account->kind = SPAN_RUNNING;
 	account->cpu = cpu->id;
 	account->woken_on_cpu = account->only_described = false;

@@ -33,7 +33,7 @@ void throttle_hold(struct ledger *ledger, uint32_t row)
 	if (!kind_is_wait(account->kind))
 		return;
 	if (account->was_cut)
-		book_wait(ledger, row, account->since, 0);
+		book_wait(ledger, row, account, account->since, 0);
 	account->was_cut = false;
 	account->kind_after_throttling = account->kind;
 	account->kind = SPAN_THROTTLED;
