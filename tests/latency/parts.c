@@ -39,7 +39,7 @@ static int compare_lengths(const void *left, const void *right)
 }
 
 // On both sides of the change from samples to counts.
-static const size_t sample_sizes[] = { 1, 2, 13, 100, 4095, 4096, 4099, 50000 };
+static const size_t sample_sizes[] = { 1, 2, 13, 100, 767, 768, 771, 50000 };
 
 START_TEST(every_rank_is_within_two_percent_below)
 {
@@ -70,6 +70,24 @@ START_TEST(every_rank_is_within_two_percent_below)
 		require(found <= lengths[i] && lengths[i] - found <= lengths[i] / 50,
 			"rank %zu is %" PRIu64 ", not %" PRIu64, i + 1, lengths[i], found);
 	}
+}
+
+START_TEST(counts_outgrow_a_byte_and_then_move)
+{
+	static const struct {
+		uint64_t ns, count;
+	} heaps[] = { { 5000, 70000 }, { 20, 255 }, { 9000000, 256 }, { 200, 257 } };
+	struct histogram histogram = { 0 };
+	struct distribution sum = { 0 };
+
+	for (size_t i = 0; i < ARRAY_SIZE(heaps); i++)
+		for (uint64_t n = 0; n < heaps[i].count; n++)
+			histogram_add(&histogram, heaps[i].ns);
+	distribution_add(&sum, &histogram);
+	histogram_release(&histogram);
+	for (size_t i = 0; i < ARRAY_SIZE(heaps); i++)
+		ck_assert_uint_eq(distribution_between(&sum, heaps[i].ns, 2 * heaps[i].ns),
+				  heaps[i].count);
 }
 
 START_TEST(percentiles_take_the_nearest_rank)
@@ -109,6 +127,7 @@ Suite *test_suite(void)
 	tcase_add_test(all, round_durations_are_edges);
 	tcase_add_loop_test(all, every_rank_is_within_two_percent_below, 0,
 			    ARRAY_SIZE(sample_sizes));
+	tcase_add_test(all, counts_outgrow_a_byte_and_then_move);
 	tcase_add_test(all, percentiles_take_the_nearest_rank);
 	tcase_add_test(all, a_late_leader_in_small_pieces_gets_in);
 	tcase_set_timeout(all, 60);

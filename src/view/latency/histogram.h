@@ -12,38 +12,33 @@
 
 extern const uint64_t powers_of_ten[20];
 
-static inline unsigned first_three_digits(uint64_t ns, unsigned exponent)
-{
-	// 2^64 / 10^(n - 1), rounded up. For small numbers, multiplying by these divides exactly.
-	static const uint64_t inverses[] = { [2] = UINT64_MAX / 10 + 1, UINT64_MAX / 100 + 1,
-					     UINT64_MAX / 1000 + 1,     UINT64_MAX / 10000 + 1,
-					     UINT64_MAX / 100000 + 1,   UINT64_MAX / 1000000 + 1 };
+// Its first 8 bits put a duration in a cell, which is too narrow to hold two edges.
+#define CELL_BITS 7
+#define CELL_COUNT ((65 - CELL_BITS) << CELL_BITS)
 
-	if (likely(exponent < ARRAY_SIZE(inverses)))
-		return (unsigned __int128)(ns * 10) * inverses[exponent] >> 64;
-	return ns / powers_of_ten[exponent - 2];
+extern uint64_t bucket_floors[BUCKET_COUNT + 1];
+extern uint16_t first_bucket_of_cell[CELL_COUNT];
+
+static inline unsigned cell_of(uint64_t ns)
+{
+	unsigned dropped_bits = (63 ^ __builtin_clzll(ns | BIT(CELL_BITS))) - CELL_BITS;
+
+	return (dropped_bits << CELL_BITS) + (ns >> dropped_bits);
 }
 
+// For a duration up to TIME_LIMIT.
 static inline unsigned bucket_of(uint64_t ns)
 {
-	if (unlikely(ns < EXACT_BUCKETS))
-		return ns;
+	size_t bucket = first_bucket_of_cell[cell_of(ns)];
 
-	unsigned exponent = (64 - __builtin_clzll(ns)) * 1233 >> 12; // 1233 / 4096 is log10(2)
-
-	exponent -= ns < powers_of_ten[exponent];
-
-	// The first three digits go in steps of 2 up to 200, of 4 up to 500, and then of 10.
-	unsigned digits = first_three_digits(ns, exponent);
-	unsigned low = MIN(digits, 200), high = MAX(digits, 500);
-	unsigned middle = digits + 700 - low - high;
-
-	return EXACT_BUCKETS + (exponent - 2) * DECADE_BUCKETS + (low - 100) / 2 +
-	       (middle - 200) / 4 + (high - 500) / 10;
+	return bucket + (ns >= bucket_floors[bucket + 1]);
 }
 
 // The shortest duration in the bucket.
-uint64_t bucket_floor(unsigned bucket);
+static inline uint64_t bucket_floor(unsigned bucket)
+{
+	return bucket_floors[bucket];
+}
 
 /*
  * The compact form, of which each thread has one. Most threads wait only a few times, so it starts
@@ -53,8 +48,9 @@ uint64_t bucket_floor(unsigned bucket);
 struct histogram {
 	union {
 		uint16_t *samples; // while `width` is 0
-		uint64_t *counts;  // of `width` buckets, from `first`
+		uint8_t *counts;   // of `width` buckets, from `first`
 	};
+	uint64_t *carries; // likewise: what did not fit in those bytes. NULL until there is any.
 	uint16_t sample_count, sample_room;
 	uint16_t first, width;
 };
@@ -63,8 +59,10 @@ void histogram_add_slowly(struct histogram *histogram, unsigned bucket);
 
 static inline void histogram_count(struct histogram *histogram, unsigned bucket)
 {
-	if (likely(bucket - histogram->first < histogram->width))
-		histogram->counts[bucket - histogram->first]++;
+	unsigned place = bucket - histogram->first;
+
+	if (likely(place < histogram->width && histogram->counts[place] < UINT8_MAX))
+		histogram->counts[place]++;
 	else
 		histogram_add_slowly(histogram, bucket);
 }
