@@ -12,6 +12,11 @@ struct handler_total {
 	uint64_t latest_ns, longest_ns; // of one run
 };
 
+struct __attribute__((packed)) payment {
+	uint32_t actor;
+	uint64_t ns;
+};
+
 static struct handler_total *handler_of(struct interrupts *interrupts, unsigned cpu, uint32_t actor)
 {
 	struct count *place = counts_at(&interrupts->places, count_key(cpu, actor));
@@ -31,6 +36,24 @@ static uint32_t actor_entered(const struct event *event)
 	       event->handler.name;
 }
 
+static struct payment *payment_of(struct interrupts *interrupts, uint32_t row, uint32_t actor)
+{
+	vector_grow(&interrupts->paid, row + 1);
+
+	payments *paid = &interrupts->paid.items[row];
+	size_t place = 0, count = paid->count;
+
+	for (size_t left = count + 1; left > 1; left -= left / 2)
+		place += paid->items[place + left / 2 - 1].actor < actor ? left / 2 : 0;
+	if (unlikely(place == count || paid->items[place].actor != actor)) {
+		vector_grow(paid, count + 1);
+		memmove(paid->items + place + 1, paid->items + place,
+			(count - place) * sizeof(*paid->items));
+		paid->items[place] = (struct payment){ actor };
+	}
+	return &paid->items[place];
+}
+
 static void take_time(struct interrupts *interrupts, const struct span *span)
 {
 	struct handler_total *handler = handler_of(interrupts, span->cpu, span->cause);
@@ -42,7 +65,7 @@ static void take_time(struct interrupts *interrupts, const struct span *span)
 	if (span->row == ROW_IDLE)
 		handler->idle_ns += length;
 	else if (span->row >= ROW_FIRST && length)
-		counts_at(&interrupts->paid, count_key(span->row, span->cause))->amount += length;
+		payment_of(interrupts, span->row, span->cause)->ns += length;
 }
 
 void interrupts_fold(struct interrupts *interrupts, const struct selection *selection,
@@ -69,7 +92,9 @@ void interrupts_release(struct interrupts *interrupts)
 {
 	free(interrupts->handlers.items);
 	counts_release(&interrupts->places);
-	counts_release(&interrupts->paid);
+	vector_each (paid, &interrupts->paid)
+		free(paid->items);
+	free(interrupts->paid.items);
 	*interrupts = (struct interrupts){ 0 };
 }
 
@@ -160,17 +185,16 @@ static void describe_handler(struct cell *row, const struct books *books,
 }
 
 static void describe_payer(struct cell *row, const struct totals *totals, const struct books *books,
-			   const struct count *paid)
+			   uint32_t payer, const struct payment *payment)
 {
-	uint32_t payer = paid->key >> 32, actor = paid->key;
 	const struct thread *thread = &books->threads.items[payer];
 
 	row[PAYER_TID] = cell_tid(thread->tid);
 	row[PAYER_PID] = cell_tid(thread->pid);
 	row[PAYER_NAME] = cell_string(books, thread->name);
-	row[PAYER_KIND] = cell_text(actor_kind(actor));
-	row[PAYER_INTERRUPT] = cell_text(actor_name(books, actor));
-	row[PAYER_PAID] = cell_number(paid->amount);
+	row[PAYER_KIND] = cell_text(actor_kind(payment->actor));
+	row[PAYER_INTERRUPT] = cell_text(actor_name(books, payment->actor));
+	row[PAYER_PAID] = cell_number(payment->ns);
 	row[PAYER_ON_CPU] = cell_number(totals_sum(totals->threads.items[payer].ns, SPANS_OF_CPUS));
 }
 
@@ -185,11 +209,13 @@ void report_interrupts(struct report *report, const struct interrupts *interrupt
 			describe_handler(table_add_row(report_table(report, &interrupt_table)),
 					 books, handler);
 	// The CPUs are shown whole, so a target hides nobody here.
-	vector_each (paid, &interrupts->paid) {
-		if (!paid->key || (selection_names_threads(selection) &&
-				   !selection_has_thread(selection, books, paid->key >> 32)))
+	for (uint32_t row = ROW_FIRST; row < interrupts->paid.count; row++) {
+		if (selection_names_threads(selection) &&
+		    !selection_has_thread(selection, books, row))
 			continue;
-		describe_payer(table_add_row(payers), totals, books, paid);
-		report_end_row(report, payers, books->knows);
+		vector_each (payment, &interrupts->paid.items[row]) {
+			describe_payer(table_add_row(payers), totals, books, row, payment);
+			report_end_row(report, payers, books->knows);
+		}
 	}
 }

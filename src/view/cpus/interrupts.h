@@ -7,11 +7,14 @@
 
 #define INTERRUPTS_EVENT_TYPES (BIT(EVENT_HANDLER_ENTRY) | BIT(EVENT_NMI))
 
+// What one thread paid, in order of actors.
+typedef VECTOR(struct payment) payments;
+
 // A zeroed one is empty.
 struct interrupts {
 	VECTOR(struct handler_total) handlers;
-	struct counts places; // by CPU and actor: one more than the index in `handlers`
-	struct counts paid;   // by row and actor
+	struct counts places;  // by CPU and actor: one more than the index in `handlers`
+	VECTOR(payments) paid; // by row
 };
 
 void interrupts_fold(struct interrupts *interrupts, const struct selection *selection,
