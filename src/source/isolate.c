@@ -3,6 +3,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <sched.h>
 #include <semaphore.h>
 #include <signal.h>
 #include <sys/mman.h>
@@ -21,15 +22,26 @@
 #define BYTES_PER_EXTRA_SECOND (16 * 1024 * 1024)
 
 // Events go through shared memory, since a pipe would cost as much as reading a perf.data does.
-// Waking the parent for each batch is as dear, so it naps when it has caught up.
+// Waking the other side for each batch is as dear.
 #define RING_BATCHES 64
-#define BATCHES_FREED_TOGETHER 16 // likewise for waking a child that is ahead
-#define NAP_US 200
+#define BATCHES_TO_A_WAKING 16
+
+// How things stood in the child.
+struct standing {
+	uint64_t knows, bytes_read, bytes_total;
+	uint64_t batches_sent;
+};
+
+struct batch {
+	struct standing standing;
+	size_t count;
+	_Alignas(64) struct event events[SOURCE_BATCH];
+};
 
 struct ring {
 	sem_t room;
-	_Atomic size_t batches_sent;
-	struct event batches[RING_BATCHES][SOURCE_BATCH];
+	_Atomic uint64_t batches_sent;
+	struct batch batches[RING_BATCHES];
 };
 
 enum message_type {
@@ -37,7 +49,7 @@ enum message_type {
 	MESSAGE_WARNING,
 	MESSAGE_TEXT_FACT,   // the key, a NUL and the text
 	MESSAGE_NUMBER_FACT, // the key
-	MESSAGE_EVENTS,      // this many, in the ring's next batch
+	MESSAGE_NONE,        // like the others, it makes the parent take the batches before it
 	MESSAGE_RESULT,      // the error's text; it comes last
 };
 
@@ -45,7 +57,7 @@ struct message {
 	uint32_t type;
 	uint32_t size; // of the payload that follows
 	int64_t number;
-	uint64_t knows, bytes_read, bytes_total;
+	struct standing standing;
 };
 
 struct sender {
@@ -56,12 +68,18 @@ struct sender {
 	struct source facts_sent;
 };
 
+static struct standing standing_of(const struct sender *sender)
+{
+	const struct source *source = sender->source;
+
+	return (struct standing){ source->knows, source->bytes_read, source->bytes_total,
+				  sender->ring->batches_sent };
+}
+
 static void send_message(struct sender *sender, enum message_type type, int64_t number,
 			 const void *payload, size_t size)
 {
-	const struct source *source = sender->source;
-	struct message message = { type,          MIN(size, PAYLOAD_LIMIT), number,
-				   source->knows, source->bytes_read,       source->bytes_total };
+	struct message message = { type, MIN(size, PAYLOAD_LIMIT), number, standing_of(sender) };
 
 	fwrite(&message, sizeof(message), 1, sender->pipe);
 	fwrite(payload, 1, message.size, sender->pipe);
@@ -118,14 +136,22 @@ static void wind_watchdog(const struct source *source)
 static int send_events(void *context, const struct event *events, size_t count)
 {
 	struct sender *sender = context;
+	struct ring *ring = sender->ring;
+	struct batch *batch = &ring->batches[ring->batches_sent % RING_BATCHES];
 
 	wind_watchdog(sender->source);
 	send_news(sender);
-	if (sender->ring->batches_sent % BATCHES_FREED_TOGETHER == 0)
-		TEMP_FAILURE_RETRY(sem_wait(&sender->ring->room));
-	memcpy(sender->ring->batches[sender->ring->batches_sent++ % RING_BATCHES], events,
-	       count * sizeof(*events));
-	send_message(sender, MESSAGE_EVENTS, count, "", 0);
+	// Should we crash, the parent takes every batch in the ring, and must know their strings.
+	if (fflush(sender->pipe))
+		return -EPIPE;
+	if (ring->batches_sent % BATCHES_TO_A_WAKING == 0)
+		TEMP_FAILURE_RETRY(sem_wait(&ring->room));
+	batch->standing = standing_of(sender);
+	batch->count = count;
+	memcpy(batch->events, events, count * sizeof(*events));
+	// A stream, whose size is not known, may now be silent for long.
+	if (++ring->batches_sent % BATCHES_TO_A_WAKING == 0 || !sender->source->bytes_total)
+		send_message(sender, MESSAGE_NONE, 0, "", 0);
 	return fflush(sender->pipe) ? -EPIPE : 0;
 }
 
@@ -176,32 +202,40 @@ static _Noreturn void run_child(int fd, struct ring *ring, isolated_job *job, vo
 
 struct receiver {
 	struct ring *ring;
-	size_t batches_received;
+	uint64_t batches_received;
 	struct source *source;
 	struct error *error;
 	bool has_switches, has_result;
 	int result;
 };
 
-static bool receive_events(struct receiver *receiver, uint64_t count)
+static void adopt_standing(struct source *source, const struct standing *standing)
+{
+	source->knows = standing->knows;
+	source->bytes_read = standing->bytes_read;
+	source->bytes_total = standing->bytes_total;
+}
+
+static bool receive_batches(struct receiver *receiver, uint64_t end)
 {
 	struct source *source = receiver->source;
 	struct ring *ring = receiver->ring;
 
-	if (count > SOURCE_BATCH)
+	if (end - receiver->batches_received > RING_BATCHES)
 		return false;
-	memcpy(source->batch, ring->batches[receiver->batches_received++ % RING_BATCHES],
-	       count * sizeof(struct event));
-	if (receiver->batches_received % BATCHES_FREED_TOGETHER == 0)
-		sem_post(&ring->room);
-	source->pending = count;
-	for (size_t i = 0; i < source->pending && !receiver->has_switches; i++)
-		receiver->has_switches = source->batch[i].type == EVENT_SWITCH;
-	if (source_flush(source))
-		return false;
-	if (count == SOURCE_BATCH && ring->batches_sent == receiver->batches_received)
-		usleep(NAP_US);
-	return true;
+	while (receiver->batches_received < end && !source->status) {
+		const struct batch *batch =
+			&ring->batches[receiver->batches_received++ % RING_BATCHES];
+		size_t count = MIN(batch->count, SOURCE_BATCH);
+
+		for (size_t i = 0; i < count && !receiver->has_switches; i++)
+			receiver->has_switches = batch->events[i].type == EVENT_SWITCH;
+		adopt_standing(source, &batch->standing);
+		source->status = source->consume(source->context, batch->events, count);
+		if (receiver->batches_received % BATCHES_TO_A_WAKING == 0)
+			sem_post(&ring->room);
+	}
+	return !source->status;
 }
 
 static bool receive_text(struct receiver *receiver, FILE *pipe, const struct message *message)
@@ -240,16 +274,16 @@ static bool receive_text(struct receiver *receiver, FILE *pipe, const struct mes
 
 static bool receive(struct receiver *receiver, FILE *pipe)
 {
-	struct source *source = receiver->source;
 	struct message message;
 
-	if (fread(&message, sizeof(message), 1, pipe) != 1)
+	if (fread(&message, sizeof(message), 1, pipe) != 1) {
+		receive_batches(receiver, receiver->ring->batches_sent);
 		return false;
-	source->knows = message.knows;
-	source->bytes_read = message.bytes_read;
-	source->bytes_total = message.bytes_total;
-	return message.type == MESSAGE_EVENTS ? receive_events(receiver, message.number)
-					      : receive_text(receiver, pipe, &message);
+	}
+	if (!receive_batches(receiver, message.standing.batches_sent))
+		return false;
+	adopt_standing(receiver->source, &message.standing);
+	return message.type == MESSAGE_NONE || receive_text(receiver, pipe, &message);
 }
 
 static struct ring *ring_create(void)
@@ -257,8 +291,7 @@ static struct ring *ring_create(void)
 	struct ring *ring = mmap(NULL, sizeof(*ring), PROT_READ | PROT_WRITE,
 				 MAP_SHARED | MAP_ANONYMOUS, -1, 0);
 
-	if (ring == MAP_FAILED ||
-	    sem_init(&ring->room, true, RING_BATCHES / BATCHES_FREED_TOGETHER))
+	if (ring == MAP_FAILED || sem_init(&ring->room, true, RING_BATCHES / BATCHES_TO_A_WAKING))
 		out_of_memory();
 	return ring;
 }
@@ -344,4 +377,15 @@ int read_isolated(const char *library, format_reader *read, struct input *input,
 
 	return input_detach(input, error)
 		       ?: run_isolated(library, input->name, call_reader, &reading, source, error);
+}
+
+int read_beside(uint64_t large, format_reader *read, struct input *input,
+		const struct read_options *options, struct source *source, struct error *error)
+{
+	cpu_set_t cpus;
+
+	if (!input->path || source->bytes_total < large ||
+	    (!sched_getaffinity(0, sizeof(cpus), &cpus) && CPU_COUNT(&cpus) == 1))
+		return read(input, options, source, error);
+	return read_isolated("alltime's reader", read, input, options, source, error);
 }

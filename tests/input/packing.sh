@@ -64,6 +64,19 @@ test_each_packing_gives_the_same_books() {
 	done
 }
 
+# A large file is read by a second process, and a pipe is not.
+test_a_large_recording_reads_the_same_from_a_pipe() {
+	"$BUILD/tests/sim/simulate" --switches 200000 --threads 300 --loss 5000 large.data
+	head -c 700000 large.data >cut.data
+	for file in large.data cut.data; do
+		for view in latency cpus info; do
+			alltime $view --json $file >direct
+			dd if=$file status=none | alltime $view --json - | sed "s/stdin/$file/" | cmp - direct
+		done
+	done
+	has "$(<direct)" 'ends inside a block'
+}
+
 test_every_format_can_be_packed() {
 	need_libarchive
 	"$BUILD/tests/sim/simulate" --switches 1000 own.data

@@ -5,11 +5,13 @@
 #include <inttypes.h>
 
 #include "base/cleanup.h"
+#include "source/isolate.h"
 #include "source/recording/block.h"
 #include "source/recording/decoder.h"
 
 // An event can take no bytes at all, even unpacked. For the limit on unpacking it takes these.
 #define EVENT_WEIGHT 8
+#define LARGE_FILE (512 << 10)
 
 struct reader {
 	struct source *source;
@@ -231,6 +233,12 @@ static int read_recording(struct input *input, const struct read_options *option
 	return status;
 }
 
+static int read_recording_beside(struct input *input, const struct read_options *options,
+				 struct source *source, struct error *error)
+{
+	return read_beside(LARGE_FILE, read_recording, input, options, source, error);
+}
+
 // A file that was cut inside the magic is ours too, so that the message can say so.
 static bool recognise_recording(const struct input *input)
 {
@@ -241,5 +249,5 @@ static bool recognise_recording(const struct input *input)
 const struct format recording_format = {
 	.name = "alltime",
 	.recognise = recognise_recording,
-	.read = read_recording,
+	.read = read_recording_beside,
 };
