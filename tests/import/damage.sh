@@ -103,6 +103,8 @@ test_prose_and_markers() {
 	reads_the_same unexpand -a
 	reads_the_same cat -n
 	reads_the_same grep -n ''
+	reads_the_same sed 's/^/2027-01-02T10:11:12.1234567Z /'
+	reads_the_same sed 's|^|[pod/x] |'
 	reads_the_same sed '/sched_switch/s/$/   <--- here/'
 }
 
@@ -126,6 +128,27 @@ test_escaped_text_is_refused_with_the_cause() {
 	sample tracefs | sed 's/>/\&gt;/g' >page
 	run 1 alltime threads page
 	has "$err" 'save it as plain text'
+}
+
+test_lines_that_lost_their_ends_are_refused_with_the_cause() {
+	sample tracefs | cut -c 1-132 >copied
+	run 1 alltime threads copied
+	has "$err" 'cut short'
+	for width in 72 100 400; do
+		sample babeltrace2 | fmt -w $width >refilled
+		run 1 alltime threads refilled
+		has "$err" 'run together'
+	done
+}
+
+test_the_tables_of_perf_sched_are_refused_with_the_cause() {
+	command -v perf >/dev/null || skip "needs perf"
+	zstd -dc "$LAB/e-pingpong-6.1/perf.data.zst" >perf.data
+	for table in timehist latency; do
+		perf sched $table -i perf.data >table 2>/dev/null
+		run 1 alltime threads table
+		has "$err" 'the perf.data itself'
+	done
 }
 
 test_wrapped_by_a_terminal() {

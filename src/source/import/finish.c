@@ -26,9 +26,8 @@ static int refuse(const struct importer *importer, struct error *error)
 		return import_refuse(error, importer->tracer,
 				     "%s holds no events: the trace is empty.", importer->name);
 	return import_refuse(error, importer->tracer,
-			     "%s has no scheduler switches: none of its %" PRIu64
-			     " events is a sched_switch.",
-			     importer->name, importer->records);
+			     "%s has no scheduler switches: none of its events is a sched_switch.",
+			     importer->name);
 }
 
 static void report_states(struct importer *importer)

@@ -4,7 +4,7 @@
 
 #include <time.h>
 
-#define MARKER_LIMIT 16 // what may have been typed in front of a line
+#define MARKER_LIMIT 160 // what a log or a writer may have put in front of a line
 #define MEMBER_LIMIT 48
 
 #define NS_PER_HOUR (3600 * (int64_t)NS_PER_S)
@@ -60,6 +60,25 @@ static const char *scan_time(const char *at, struct entry *entry)
 	end = scan_fraction(at, &fraction);
 	entry->record.time = time_from(seconds, fraction);
 	return end == at + 9 ? after(end, "]") : NULL;
+}
+
+// What follows the first time in brackets that starts before `limit`, or NULL.
+static const char *find_time(const char *at, const char *limit, struct entry *entry)
+{
+	while (at < limit && (at = memchr(at, '[', limit - at))) {
+		const char *end = scan_time(++at, entry);
+
+		if (end && (uint8_t)*end <= ' ')
+			return end;
+	}
+	return NULL;
+}
+
+static enum parsed run_together(struct entry *entry)
+{
+	entry->kind = ENTRY_RUN_TOGETHER;
+	entry->has_count_for_time = false;
+	return PARSED_WHOLE;
 }
 
 static uint64_t scan_delta(const char *at)
@@ -213,6 +232,8 @@ static enum parsed parse_event(struct line text, struct entry *entry)
 		at += 2;
 	if (!at || *at == ',')
 		return PARSED_START;
+	if (unlikely(at < text.end) && find_time(at, text.end, &(struct entry){ 0 }))
+		return run_together(entry);
 
 	if (members.count > members.payload_start &&
 	    after(members.items[members.payload_start].key.start, "perf_"))
@@ -234,9 +255,8 @@ enum parsed babeltrace_parse(struct line line, struct entry *entry)
 	const char *at = skip_spaces(line.start);
 	struct record *record = &entry->record;
 
-	at = memchr(at, '[', MIN(line.end - at, MARKER_LIMIT));
-	at = at ? scan_time(at + 1, entry) : NULL;
-	if (!at || (uint8_t)*at > ' ')
+	at = find_time(at, at + MIN(line.end - at, MARKER_LIMIT), entry);
+	if (!at)
 		return PARSED_NOTHING;
 	entry->delta = scan_delta(at);
 	entry->dialect = DIALECT_LTTNG;
@@ -244,6 +264,8 @@ enum parsed babeltrace_parse(struct line line, struct entry *entry)
 	entry->task_is_short = false;
 	record->cpu = record->current = record->current_pid = TID_UNKNOWN;
 	record->context = CONTEXT_UNKNOWN;
+	if (*line.start != '[' && after_first((struct line){ line.start, at }, " } ["))
+		return run_together(entry);
 	return parse_event((struct line){ at, line.end }, entry);
 }
 

@@ -36,6 +36,7 @@ void take_unreadable(struct text_reader *reader, int64_t cpu, uint64_t line_numb
 {
 	if (!reader->unreadable++)
 		reader->first_unreadable_line = line_number;
+	reader->unreadable_have_heads |= cpu >= 0;
 	import_lost(reader->importer, 0, cpu, 1);
 }
 
@@ -168,6 +169,12 @@ void take_entry(struct text_reader *reader, struct entry *entry, uint64_t line_n
 	} else if (entry->kind == ENTRY_LOSS) {
 		import_lost(reader->importer, 0, record->cpu,
 			    MAX(record->numbers[FIELD_NUMBER], 0));
+	} else if (entry->kind == ENTRY_RUN_TOGETHER) {
+		reader->status =
+			fail(reader->error, EINVAL,
+			     "%s has events run together in line %" PRIu64
+			     ", as after fmt or an editor's refill: each must start a line.",
+			     reader->name, line_number);
 	} else if (entry->kind == ENTRY_NAMING) {
 		import_thread_hint(reader->importer, record->numbers[FIELD_TID],
 				   record->numbers[FIELD_PID], record->texts[0]);

@@ -27,9 +27,10 @@ enum dialect {
 
 enum entry_kind {
 	ENTRY_EVENT,
-	ENTRY_LOSS,     // FIELD_NUMBER is the count
-	ENTRY_NAMING,   // FIELD_TID, FIELD_PID and FIELD_NAME
-	ENTRY_NO_EVENT, // it has a time, but is not part of the window
+	ENTRY_LOSS,         // FIELD_NUMBER is the count
+	ENTRY_NAMING,       // FIELD_TID, FIELD_PID and FIELD_NAME
+	ENTRY_NO_EVENT,     // it has a time, but is not part of the window
+	ENTRY_RUN_TOGETHER, // the line holds more than one, or the end of another
 };
 
 struct entry {

@@ -57,6 +57,7 @@ struct text_reader {
 		HTML_IN_STRING
 	} html;
 	const char *advice; // for when no switch can be read
+	bool is_perf_sched_table, unreadable_have_heads;
 	bool from_trace_cmd, from_atrace, has_header, claims_events, counted_overwritten,
 		has_instances;
 	bool is_babeltrace, has_switches, wants_stacks;

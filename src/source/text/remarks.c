@@ -71,7 +71,6 @@ static bool take_comment(struct text_reader *reader, struct line line)
 			import_lost(reader->importer, 0, number, 0);
 	} else if (after(line.start, "# tracer: ")) {
 		reader->has_header = true;
-		reader->advice = " In trace_options, set context-info and noverbose.";
 	} else if (after_first(line, "#P:")) {
 		take_buffer_counts(reader, line);
 	} else if ((at = after(line.start, "# os release : ")

@@ -3,7 +3,6 @@
 
 #include <errno.h>
 #include <inttypes.h>
-#include <sched.h>
 
 #include "base/cleanup.h"
 #include "source/isolate.h"
@@ -29,13 +28,15 @@ enum parsed parse_entry(struct text_reader *reader, struct line line, enum endin
 	return babeltrace_parse(line, entry);
 }
 
-// What a mail's source or a web page's makes of a switch.
-static void note_escapes(struct text_reader *reader, struct line line)
+// What a mail's source or a web page's makes of a switch, and what perf sched makes of a trace.
+static void note_lookalikes(struct text_reader *reader, struct line line)
 {
 	if (after_first(line, "prev_comm=3D") || after_first(line, "=3D=3D>"))
 		reader->advice = " It is a mail's source, in quoted-printable: decode it first.";
 	else if (after_first(line, "==&gt;"))
 		reader->advice = " It has HTML's &gt; for >: save it as plain text.";
+	else if (after_first(line, " sch delay ") || after_first(line, " Runtime ms "))
+		reader->is_perf_sched_table = true;
 }
 
 static inline void take_line(struct text_reader *reader, struct line line)
@@ -45,7 +46,7 @@ static inline void take_line(struct text_reader *reader, struct line line)
 	enum parsed parsed = parse_entry(reader, line, MAY_GO_ON, &entry);
 
 	if (unlikely(!reader->has_switches))
-		note_escapes(reader, line);
+		note_lookalikes(reader, line);
 	if (unlikely(reader->chain)) {
 		if (parsed == PARSED_NOTHING && chains_take_line(reader, line))
 			return;
@@ -73,14 +74,28 @@ static inline void take_line(struct text_reader *reader, struct line line)
 		chains_begin(reader, line, &entry);
 }
 
+static const char *advice_on_unreadable(const struct text_reader *reader)
+{
+	if (reader->advice)
+		return reader->advice;
+	if (reader->unreadable_have_heads)
+		return " Its lines may have been cut short, as when copied from a pager.";
+	return reader->has_header ? " In trace_options, set context-info and noverbose." : "";
+}
+
 static int refuse(const struct text_reader *reader)
 {
+	if (reader->is_perf_sched_table)
+		return fail(
+			reader->error, EINVAL,
+			"%s is a table from perf sched, not a trace: give alltime the perf.data itself.",
+			reader->name);
 	if (reader->unreadable)
 		return import_refuse(
 			reader->error, reader->tracer,
 			"%s has scheduler events in a form that cannot be read, the first in line %" PRIu64
 			". Each needs its CPU, its time and all its fields.%s",
-			reader->name, reader->first_unreadable_line, reader->advice ?: "");
+			reader->name, reader->first_unreadable_line, advice_on_unreadable(reader));
 	if (reader->html != HTML_NONE)
 		return import_refuse(
 			reader->error, TRACER_ATRACE,
@@ -170,16 +185,10 @@ static int read_text(struct input *input, const struct read_options *options, st
 	return reader->lines.status ?: reader->status ?: source->status ?: finish(reader);
 }
 
-// Parsing a large file is most of the work, so it gets a CPU of its own, beside the ledger's.
 static int read_text_beside(struct input *input, const struct read_options *options,
 			    struct source *source, struct error *error)
 {
-	cpu_set_t cpus;
-
-	if (!input->path || source->bytes_total < LARGE_FILE ||
-	    (!sched_getaffinity(0, sizeof(cpus), &cpus) && CPU_COUNT(&cpus) == 1))
-		return read_text(input, options, source, error);
-	return read_isolated("the reader of text", read_text, input, options, source, error);
+	return read_beside(LARGE_FILE, read_text, input, options, source, error);
 }
 
 const struct format text_format = { "text", looks_like_text, read_text_beside };
