@@ -8,8 +8,8 @@ matrix_formats=(recording perf.data trace.dat ctf perfetto ftrace perf-script re
 
 # Hundreds of threads that talk through sockets, forks, and TCP with its softirqs, all at once.
 # shellcheck disable=SC2016 # for that shell
-mixed_load=(sh -c '"$0" network 15000 "$1" "$2" & "$0" forks 1500 "$2" "$2" &
-	perf bench sched messaging -g 8 -l 150; wait' "$load" "$first_cpu" "$last_cpu")
+mixed_load=(sh -c '"$0" network 75000 "$1" "$2" & "$0" forks 7500 "$2" "$2" &
+	perf bench sched messaging -g 8 -l 750; wait' "$load" "$first_cpu" "$last_cpu")
 
 make_large_inputs() {
 	local events=(sched:sched_{switch,waking,wakeup_new,migrate_task,process_{fork,exit}}
@@ -88,8 +88,9 @@ make_small_inputs
 make_large_inputs
 for size in small large; do
 	quietly "$alltime" export --format perfetto -o "$size/perfetto" "$size/trace.dat"
-	# There are 288 cells, so they get fewer rounds.
-	for _ in $(seq $((ROUNDS < 3 ? ROUNDS : 3))); do
+	# There are 288 cells, and long runs vary little.
+	[[ $size == small ]] && rounds=$ROUNDS || rounds=1
+	for _ in $(seq "$rounds"); do
 		for format in "${matrix_formats[@]}"; do
 			time_column "$size/$format"
 		done
