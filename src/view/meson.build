@@ -11,6 +11,7 @@ sources += files(
   'names.c',
   'related.c',
   'report.c',
+  'roles.c',
   'selection.c',
   'stall.c',
   'table.c',

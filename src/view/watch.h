@@ -3,7 +3,7 @@
 #pragma once
 
 #include "ledger/ledger.h"
-#include "view/noise/label.h"
+#include "view/roles.h"
 #include "view/selection.h"
 #include "view/stall.h"
 

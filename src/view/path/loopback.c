@@ -3,6 +3,7 @@
 
 #include <stdlib.h>
 
+#include "view/names.h"
 #include "view/view.h"
 
 // The kernel's numbers. One pass runs all that were pending as it began, in this order.

@@ -11,7 +11,7 @@
  */
 #pragma once
 
-#include "view/noise/label.h"
+#include "view/roles.h"
 
 #define LOOPBACK_SPAN_KINDS (BIT(SPAN_EVENT) | BIT(SPAN_TURN))
 #define LOOPBACK_EVENT_TYPES                                                \
