@@ -7,12 +7,12 @@
 
 bool fact_cpus(const struct source *source, const char *key, struct cpuset *cpus)
 {
-	const struct fact *fact = source_fact(source, key);
+	const char *list = source_text(source, key);
 
-	if (fact && fact->text && !cpuset_parse(cpus, fact->text))
+	if (list && !cpuset_parse(cpus, list))
 		return true;
 	*cpus = (struct cpuset){ 0 };
-	return fact && fact->text && !strcmp(fact->text, SETUP_NONE);
+	return list && !strcmp(list, SETUP_NONE);
 }
 
 static void note_cpus(struct report *report, const struct cpuset *cpus, const char *cost)

@@ -3,6 +3,7 @@
 
 #include "base/cleanup.h"
 #include "base/compare.h"
+#include "view/names.h"
 
 struct member {
 	uint64_t key, serial;
@@ -108,10 +109,10 @@ void group_describe(struct cell *row, const struct books *books, const struct gr
 const char *actor_name(const struct books *books, uint32_t actor)
 {
 	if (!actor_is_row(actor))
-		return intern_text(&books->source->strings, actor & ACTOR_ID_MASK);
+		return text_of(books, actor & ACTOR_ID_MASK);
 	if (actor < ROW_FIRST)
 		return actor_kind(actor);
-	return intern_text(&books->source->strings, books->threads.items[actor].name);
+	return text_of(books, books->threads.items[actor].name);
 }
 
 const char *actor_kind(uint32_t actor)

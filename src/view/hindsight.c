@@ -3,6 +3,8 @@
 
 #include <stdlib.h>
 
+#include "view/names.h"
+
 static uint64_t period_of(const struct hindsight *hindsight, const struct books *books,
 			  uint64_t time)
 {
@@ -44,7 +46,7 @@ void hindsight_fold(struct hindsight *hindsight, const struct books *books,
 
 static uint32_t move_string(const struct books *books, struct intern *strings, uint32_t id)
 {
-	return id ? intern_string(strings, intern_text(&books->source->strings, id)) : STRING_NONE;
+	return id ? intern_string(strings, text_of(books, id)) : STRING_NONE;
 }
 
 // Equal if they overlap.

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // The view `info`: what the source is, what it holds, and what it lacks.
 #include "base/cleanup.h"
+#include "view/names.h"
 #include "view/units.h"
 #include "view/view.h"
 
@@ -145,7 +146,7 @@ static void report_view(UNUSED void *state, const struct books *books, struct re
 	vector_each (mark, &books->marks)
 		add_fact(table, "phase",
 			 cell_text(report_keep(report, "%s (%s time%s, first at @%s)",
-					       intern_text(&books->source->strings, mark->name),
+					       text_of(books, mark->name),
 					       say_count(mark->count).text, plural(mark->count),
 					       say_time(mark->first_at).text)));
 	for (size_t i = 0; i < ARRAY_SIZE(lacks); i++)

@@ -24,9 +24,8 @@ const char *part_name(enum span_kind kind)
 
 char *syscall_name(const struct source *source, int32_t syscall)
 {
-	const struct fact *machine = source_fact(source, FACT_ARCHITECTURE);
-	uint32_t architecture =
-		machine && machine->text ? seccomp_arch_resolve_name(machine->text) : 0;
+	const char *machine = source_text(source, FACT_ARCHITECTURE);
+	uint32_t architecture = machine ? seccomp_arch_resolve_name(machine) : 0;
 
 	// To libseccomp, architecture 0 is the one that we run on.
 	return architecture && syscall >= 0

@@ -4,6 +4,7 @@
 #include <fnmatch.h>
 
 #include "base/cleanup.h"
+#include "view/names.h"
 
 enum {
 	NOT_TRIED,
@@ -28,14 +29,14 @@ static bool has_name(const struct selection *selection, const char *name)
 	return false;
 }
 
-static bool name_matches(struct selection *selection, const struct books *books, uint32_t id)
+static bool name_is_wanted(struct selection *selection, const struct books *books, uint32_t id)
 {
 	vector_grow(&selection->name_verdicts, id + 1);
 
 	uint8_t *verdict = &selection->name_verdicts.items[id];
 
 	if (*verdict == NOT_TRIED) {
-		const char *name = intern_text(&books->source->strings, id);
+		const char *name = text_of(books, id);
 
 		*verdict = name && has_name(selection, name) ? MATCHES : DIFFERS;
 		selection->name_matched |= *verdict == MATCHES;
@@ -46,7 +47,7 @@ static bool name_matches(struct selection *selection, const struct books *books,
 bool selection_matches(struct selection *selection, const struct books *books,
 		       const struct thread *thread)
 {
-	if (selection->names.count && !name_matches(selection, books, thread->name))
+	if (selection->names.count && !name_is_wanted(selection, books, thread->name))
 		return false;
 	if (selection->tids.count && !has_tid(selection, thread->tid))
 		return false;

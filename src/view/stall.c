@@ -48,8 +48,8 @@ void stall_to_facts(const struct stall *stall, struct source *source)
 }
 
 // A file may say anything.
-static int64_t number_or(const struct source *source, const char *key, int64_t limit,
-			 int64_t otherwise)
+static int64_t fact_number_or(const struct source *source, const char *key, int64_t limit,
+			      int64_t otherwise)
 {
 	const struct fact *fact = source_fact(source, key);
 
@@ -60,8 +60,8 @@ static int64_t number_or(const struct source *source, const char *key, int64_t l
 bool stall_from_facts(struct stall *stall, const struct source *source)
 {
 	const char *trigger = source_text(source, FACT_TRIGGER) ?: "";
-	int64_t from = number_or(source, FACT_AT, INT64_MAX, -1);
-	int64_t length = number_or(source, FACT_LENGTH, INT64_MAX, -1);
+	int64_t from = fact_number_or(source, FACT_AT, INT64_MAX, -1);
+	int64_t length = fact_number_or(source, FACT_LENGTH, INT64_MAX, -1);
 	unsigned kind = 0;
 
 	while (kind < STALL_KIND_COUNT && strcmp(stall_kind_names[kind], trigger) != 0)
@@ -70,14 +70,14 @@ bool stall_from_facts(struct stall *stall, const struct source *source)
 		return false;
 	*stall = (struct stall){
 		.kind = kind,
-		.threshold = number_or(source, FACT_THRESHOLD, INT64_MAX, 0),
+		.threshold = fact_number_or(source, FACT_THRESHOLD, INT64_MAX, 0),
 		.from = from,
 		.to = (uint64_t)from + length,
 		.goes_on = source_fact(source, FACT_GOES_ON),
 		.began_unseen = source_fact(source, FACT_BEGAN_UNSEEN),
-		.tid = number_or(source, FACT_TID, TID_LIMIT, TID_UNKNOWN),
-		.kernel_tid = number_or(source, FACT_KERNEL_TID, TID_LIMIT, TID_UNKNOWN),
-		.cpu = number_or(source, FACT_CPU, CPU_LIMIT, CPU_UNKNOWN),
+		.tid = fact_number_or(source, FACT_TID, TID_LIMIT, TID_UNKNOWN),
+		.kernel_tid = fact_number_or(source, FACT_KERNEL_TID, TID_LIMIT, TID_UNKNOWN),
+		.cpu = fact_number_or(source, FACT_CPU, CPU_LIMIT, CPU_UNKNOWN),
 	};
 	snprintf(stall->name, sizeof(stall->name), "%s", source_text(source, FACT_NAME) ?: "");
 	return true;

@@ -3,6 +3,7 @@
 
 #include "base/cleanup.h"
 #include "view/cost.h"
+#include "view/names.h"
 #include "view/units.h"
 
 const struct view *const views[] = {
@@ -68,7 +69,7 @@ static void warn_of_other_phases(const struct books *books, const struct view_re
 				 struct report *report)
 {
 	vector_each (mark, &books->marks) {
-		const char *name = intern_text(&books->source->strings, mark->name);
+		const char *name = text_of(books, mark->name);
 
 		if (books->last_period && mark->name == books->phase && mark->count > 1 &&
 		    !request->numbers_phase)

@@ -4,6 +4,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "view/names.h"
+
 // Spans of one thread that follow each other.
 struct stretch {
 	uint64_t from, to;
@@ -85,8 +87,7 @@ static struct stall stall_of(const struct watch *watch, const struct books *book
 		.cpu = span->cpu,
 	};
 
-	snprintf(stall.name, sizeof(stall.name), "%s",
-		 intern_text(&books->source->strings, thread->name) ?: "");
+	snprintf(stall.name, sizeof(stall.name), "%s", text_of(books, thread->name) ?: "");
 	return stall;
 }
 

@@ -3,6 +3,7 @@
 
 #include "base/cleanup.h"
 #include "base/hash.h"
+#include "view/names.h"
 
 struct series {
 	UT_hash_handle hh;
@@ -51,7 +52,7 @@ static struct series *find_or_add(struct series_set *set, const char *path)
 struct cgroup_metrics *series_look_up(struct series_set *set, const struct books *books,
 				      uint32_t path)
 {
-	const char *text = intern_text(&books->source->strings, path);
+	const char *text = text_of(books, path);
 	struct series *series = text ? find_or_add(set, text) : NULL;
 
 	vector_grow(&set->by_string, path + (size_t)1);
@@ -115,8 +116,7 @@ static void admit_oldest(struct series_set *set, const struct books *books)
 	}
 	qsort(applicants, count, sizeof(*applicants), compare_ages);
 	for (size_t i = 0; i < count && has_room(set); i++) {
-		struct series *series =
-			find_or_add(set, intern_text(&books->source->strings, applicants[i].path));
+		struct series *series = find_or_add(set, text_of(books, applicants[i].path));
 
 		if (series)
 			series->used_at = books->to;

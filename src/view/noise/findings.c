@@ -123,7 +123,7 @@ void survey_report_setup(const struct survey *survey)
 	const char *text = NULL;
 
 	for (size_t i = 0; i < ARRAY_SIZE(shown); i++) {
-		const char *value = survey_setting(survey, shown[i][1]);
+		const char *value = source_text(survey->books->source, shown[i][1]);
 
 		if (value)
 			text = say(survey, "%s %s %s",

@@ -35,8 +35,9 @@ static enum answer set_for(const struct survey *survey, const char *key, const s
 // " (now 0-1)"
 static const char *say_now(const struct survey *survey, const char *key)
 {
-	return survey_setting(survey, key) ? say(survey, " (now %s)", survey_setting(survey, key))
-					   : "";
+	const char *now = source_text(survey->books->source, key);
+
+	return now ? say(survey, " (now %s)", now) : "";
 }
 
 // A kernel keeps one CPU for its own chores, so it takes no list of all.
@@ -64,7 +65,7 @@ static const char *say_chief(const struct evidence *evidence)
 static const char *advise_on_tick(const struct evidence *evidence)
 {
 	const struct survey *survey = evidence->survey;
-	const char *now = survey_setting(survey, SETUP_NOHZ_FULL);
+	const char *now = source_text(survey->books->source, SETUP_NOHZ_FULL);
 
 	if (evidence->count < TICKS_MIN)
 		return NULL;
@@ -151,7 +152,7 @@ static const char *advise_on_watchdog(const struct evidence *evidence)
 static const char *advise_on_nmis(const struct evidence *evidence)
 {
 	const struct survey *survey = evidence->survey;
-	const char *watchdog = survey_setting(survey, SETUP_NMI_WATCHDOG);
+	const char *watchdog = source_text(survey->books->source, SETUP_NMI_WATCHDOG);
 
 	if ((watchdog && !strcmp(watchdog, "0")) ||
 	    set_for(survey, SETUP_WATCHDOG_CPUS, &evidence->cpus) == FOR_NONE)
@@ -162,7 +163,7 @@ static const char *advise_on_nmis(const struct evidence *evidence)
 
 static const char *advise_on_clocksource(const struct evidence *evidence)
 {
-	const char *clocksource = survey_setting(evidence->survey, SETUP_CLOCKSOURCE);
+	const char *clocksource = source_text(evidence->survey->books->source, SETUP_CLOCKSOURCE);
 
 	if (clocksource && strcmp(clocksource, "tsc") != 0)
 		return say(
@@ -176,7 +177,7 @@ static const char *advise_on_clocksource(const struct evidence *evidence)
 static const char *advise_on_rcu(const struct evidence *evidence)
 {
 	const struct survey *survey = evidence->survey;
-	const char *nocbs = survey_setting(survey, SETUP_RCU_NOCBS);
+	const char *nocbs = source_text(survey->books->source, SETUP_RCU_NOCBS);
 	enum answer offloaded = set_for(survey, SETUP_RCU_NOCBS, &evidence->cpus);
 
 	if (offloaded == FOR_ALL || (nocbs && offloaded == NOT_KNOWN))
@@ -191,7 +192,7 @@ static const char *advise_on_timers(const struct evidence *evidence)
 	const struct survey *survey = evidence->survey;
 	const struct noise_source *chief = evidence->sources.items[0];
 	const char *function = text_of(survey->books, chief->key.label.function);
-	const char *tracer = survey_setting(survey, FACT_TRACER);
+	const char *tracer = source_text(survey->books->source, FACT_TRACER);
 	uint64_t period = rhythm_period(&chief->rhythm);
 	bool may_be_lttng = !function && tracer && !strcmp(tracer, "LTTng") &&
 			    period >= LTTNG_READ_TIMER && period < LTTNG_READ_TIMER * 11 / 10;

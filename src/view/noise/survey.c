@@ -176,13 +176,6 @@ void survey_release(struct survey *survey)
 	free(survey->rows.items);
 }
 
-const char *survey_setting(const struct survey *survey, const char *key)
-{
-	const struct fact *fact = source_fact(survey->books->source, key);
-
-	return fact ? fact->text : NULL;
-}
-
 const char *say_cpu_list(const struct survey *survey, const struct cpuset *cpus)
 {
 	AUTO_FREE char *list = cpuset_format(cpus);

@@ -48,9 +48,6 @@ void survey_release(struct survey *survey);
 // By its name, which is all that most traces give.
 bool is_kernel_thread(const char *name);
 
-// The text of one of the source's facts, or NULL.
-const char *survey_setting(const struct survey *survey, const char *key);
-
 #define say(survey, ...) report_keep((survey)->report, __VA_ARGS__)
 
 // "CPU 1", "CPUs 1-3"

@@ -21,7 +21,7 @@ static void add_source(const struct survey *survey, const struct noise_source *s
 	const struct books *books = survey->books;
 	struct cell *row = table_add_row(report_table(survey->report, &noise_table));
 	struct label label = source->key.label;
-	uint64_t wall = books->to - books->from, period = rhythm_period(&source->rhythm);
+	uint64_t period = rhythm_period(&source->rhythm);
 
 	label.origin = source->origin;
 	row[SOURCE_CPU] = cell_number(source->key.cpu);
@@ -31,9 +31,7 @@ static void add_source(const struct survey *survey, const struct noise_source *s
 	row[SOURCE_OWN] = cell_number(source->key.own);
 	row[SOURCE_COUNT] = cell_number(source->count);
 	row[SOURCE_ENTRIES] = cell_number(source->entries);
-	if (wall)
-		row[SOURCE_RATE] =
-			cell_number(((__int128)source->count * NS_PER_S + wall / 2) / wall);
+	row[SOURCE_RATE] = cell_rate(source->count, books->to - books->from);
 	row[SOURCE_TOTAL] = cell_number_if(source->timed, source->ns);
 	row[SOURCE_MAX] = cell_number_if(source->timed, source->longest);
 	row[SOURCE_MAX_AT] = cell_number_if(source->timed, source->longest_at);

@@ -193,7 +193,7 @@ static void take_thread(struct telling *telling, uint32_t row, struct digest *wa
 	profile_each_way (way, telling->profile, row) {
 		const struct way_key *key = &way->key;
 
-		if (!(BIT(key->kind) & SPANS_OF_BLOCKS))
+		if (!kind_is_block(key->kind))
 			continue;
 		telling->threads += !pool;
 		if (!pool || !ways_share_a_pool(way, pool))

@@ -72,8 +72,7 @@ struct stack_words glossary_stack(struct glossary *glossary, const struct books 
 {
 	vector_grow(&glossary->stacks, frames + 1);
 	if (frames && !glossary->stacks.items[frames].is_read)
-		glossary->stacks.items[frames] =
-			read_stack(glossary, intern_text(&books->source->strings, frames));
+		glossary->stacks.items[frames] = read_stack(glossary, text_of(books, frames));
 	return glossary->stacks.items[frames];
 }
 

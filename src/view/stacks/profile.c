@@ -73,7 +73,7 @@ struct profile_lines profile_lines(struct profile *profile, const struct books *
 
 	for (size_t i = 0; i < group->count; i++) {
 		profile_each_way (way, profile, group->rows[i]) {
-			bool is_block = BIT(way->key.kind) & SPANS_OF_BLOCKS;
+			bool is_block = kind_is_block(way->key.kind);
 			struct digest_key key = { {
 				way->key.kind,
 				is_block ? glossary_block(glossary, books, &way->key).reason : 0,
@@ -90,7 +90,7 @@ struct profile_lines profile_lines(struct profile *profile, const struct books *
 
 		*line = (struct profile_line){
 			.kind = words[0],
-			.reason = BIT(words[0]) & SPANS_OF_BLOCKS ? reason_name(words[1]) : NULL,
+			.reason = kind_is_block(words[0]) ? reason_name(words[1]) : NULL,
 			.ns = sum->ns,
 			.count = sum->count,
 			.is_estimate = sum->is_estimate,

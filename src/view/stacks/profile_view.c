@@ -107,7 +107,7 @@ static void add_place(struct digest *places, struct glossary *glossary, const st
 		      const struct way *way)
 {
 	struct stack_words stack = glossary_stack(glossary, books, way->key.frames);
-	bool is_block = BIT(way->key.kind) & SPANS_OF_BLOCKS;
+	bool is_block = kind_is_block(way->key.kind);
 	enum reason reason = is_block ? glossary_block(glossary, books, &way->key).reason : 0;
 	bool shows_kernel = !stack.user_brief || reason_needs_frames(reason);
 
@@ -131,7 +131,7 @@ static bool report_places(struct report *report, const struct digest *places,
 		row[PLACE_TOTAL] = cell_number(sum->ns);
 		row[PLACE_STATE] = cell_text(part_name(words[0]));
 		row[PLACE_REASON] =
-			cell_text(BIT(words[0]) & SPANS_OF_BLOCKS ? reason_name(words[1]) : NULL);
+			cell_text(kind_is_block(words[0]) ? reason_name(words[1]) : NULL);
 		row[PLACE_THREADS] = cell_number(sum->threads.count);
 		row[PLACE_NAME] = cell_text(crowd_name(report, books, &sum->threads));
 		row[PLACE_ESTIMATED] = cell_number(sum->is_estimate);

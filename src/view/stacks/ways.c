@@ -219,11 +219,10 @@ static void find_unsampled_cpus(struct ways *ways, const struct source *source)
 	if (ways->facts_seen == source->facts.count)
 		return;
 
-	const struct fact *isolated = source_fact(source, FACT_ISOLATED_CPUS);
+	const char *isolated = source_text(source, FACT_ISOLATED_CPUS);
 
 	ways->facts_seen = source->facts.count;
-	ways->has_unsampled =
-		isolated && isolated->text && !cpuset_parse(&ways->unsampled, isolated->text);
+	ways->has_unsampled = isolated && !cpuset_parse(&ways->unsampled, isolated);
 }
 
 void ways_fold(struct ways *ways, const struct books *books, const struct span *spans, size_t count)

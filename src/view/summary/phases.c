@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <math.h>
 
+#include "view/names.h"
 #include "view/summary/phrases.h"
 #include "view/summary/rules.h"
 
@@ -194,7 +195,7 @@ struct finding find_marked_phases(const struct evidence *evidence)
 		return (struct finding){ 0 };
 	for (size_t i = 0; i < MIN(count, MARKS_LISTED); i++)
 		names = say(evidence, "%s%s%s", names, i ? ", " : "",
-			    intern_text(&books->source->strings, books->marks.items[i].name));
+			    text_of(books, books->marks.items[i].name));
 	return (struct finding){
 		say(evidence, "The program marks %s phase%s, for --phase to select: %s%s.",
 		    say_count(count).text, plural(count), names,

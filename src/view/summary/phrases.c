@@ -6,7 +6,7 @@
 
 static const char *name_of(const struct evidence *evidence, uint32_t row)
 {
-	return intern_text(&evidence->books->source->strings, thread_at(evidence, row)->name);
+	return text_of(evidence->books, thread_at(evidence, row)->name);
 }
 
 static bool has_namesake(const struct evidence *evidence, uint32_t row)

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // The finding about threads that a CPU quota held back.
+#include "view/names.h"
 #include "view/summary/phrases.h"
 #include "view/summary/rules.h"
 
@@ -14,7 +15,7 @@ static uint64_t measure_throttled(const struct evidence *evidence, uint32_t row)
 static const char *say_cgroup(const struct evidence *evidence, const struct cohort *cohort)
 {
 	uint32_t cgroup = thread_at(evidence, cohort->chief)->cgroup;
-	const char *path = intern_text(&evidence->books->source->strings, cgroup);
+	const char *path = text_of(evidence->books, cgroup);
 
 	vector_each (row, &cohort->rows)
 		if (thread_at(evidence, *row)->cgroup != cgroup)

@@ -2,6 +2,7 @@
 #include "view/summary/trigger.h"
 
 #include "view/latency/history.h"
+#include "view/names.h"
 #include "view/summary/phrases.h"
 
 #define HOLDER_ROOM 32
@@ -89,7 +90,7 @@ static const char *say_actor(const struct evidence *evidence, uint32_t actor)
 	if (actor_is_row(actor))
 		return say_thread(evidence, actor);
 
-	const char *name = intern_text(&evidence->books->source->strings, actor & ACTOR_ID_MASK);
+	const char *name = text_of(evidence->books, actor & ACTOR_ID_MASK);
 
 	return name ? say(evidence, "the %s %s", actor & ACTOR_SOFTIRQ ? "softirq" : "interrupt",
 			  name)

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // Findings about threads that could have run, and had no CPU.
 #include "view/groups.h"
+#include "view/names.h"
 #include "view/summary/phrases.h"
 #include "view/summary/rules.h"
 
@@ -60,7 +61,7 @@ static uint64_t measure_queued(const struct evidence *evidence, uint32_t row)
 static unsigned idlest_cpu_outside(const struct evidence *evidence, uint32_t affinity)
 {
 	const struct books *books = evidence->books;
-	const char *list = intern_text(&books->source->strings, affinity);
+	const char *list = text_of(books, affinity);
 	unsigned idlest = CPU_UNKNOWN;
 	uint64_t most = 0;
 	struct cpuset allowed;
@@ -81,7 +82,7 @@ static unsigned idlest_cpu_outside(const struct evidence *evidence, uint32_t aff
 
 static bool excludes_spare_cpu(const struct evidence *evidence, uint32_t affinity)
 {
-	const char *list = intern_text(&evidence->books->source->strings, affinity);
+	const char *list = text_of(evidence->books, affinity);
 	struct cpuset allowed;
 
 	if (!list || cpuset_parse(&allowed, list))
@@ -137,7 +138,7 @@ static struct finding waiting_finding(const struct evidence *evidence, const str
 static const char *say_pinning(const struct evidence *evidence, const struct cohort *cohort)
 {
 	uint32_t affinity = thread_at(evidence, cohort->chief)->affinity;
-	const char *list = intern_text(&evidence->books->source->strings, affinity);
+	const char *list = text_of(evidence->books, affinity);
 	const char *who = one_or_more(cohort, "It is", "They are");
 
 	vector_each (row, &cohort->rows)
