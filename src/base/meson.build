@@ -10,6 +10,7 @@ sources += files(
   'text_file.c',
   'outfile.c',
   'patterns.c',
+  'permute.c',
   'privilege.c',
   'radix.c',
   'safepath.c',

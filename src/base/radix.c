@@ -1,10 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "base/radix.h"
 
-#include <string.h>
-
 #include "base/alloc.h"
 #include "base/cleanup.h"
+#include "base/permute.h"
 
 #define DIGIT_BITS 8
 #define DIGIT_VALUES BIT(DIGIT_BITS)
@@ -26,24 +25,6 @@ static void sort_by_digit(const struct entry *from, struct entry *to, size_t cou
 		to[next[(from[i].key >> shift) % DIGIT_VALUES]++] = from[i];
 }
 
-// Moves the item that order[i] names to place i, one cycle after another.
-static void permute(char *items, size_t count, size_t size, struct entry *order)
-{
-	AUTO_FREE void *spare = xcalloc(1, size);
-
-	for (size_t start = 0; start < count; start++) {
-		if (order[start].index == start)
-			continue;
-		memcpy(spare, items + start * size, size);
-		for (size_t place = start, from; (from = order[place].index) != place;
-		     place = from) {
-			memcpy(items + place * size, from == start ? spare : items + from * size,
-			       size);
-			order[place].index = place;
-		}
-	}
-}
-
 void radix_sort(void *items, size_t count, size_t size, uint64_t (*key_of)(const void *item))
 {
 	AUTO_FREE struct entry *sorted = xcalloc(count, sizeof(*sorted));
@@ -63,5 +44,11 @@ void radix_sort(void *items, size_t count, size_t size, uint64_t (*key_of)(const
 		sorted = spare;
 		spare = unsorted;
 	}
-	permute(items, count, size, sorted);
+	free(TAKE(spare));
+
+	AUTO_FREE uint32_t *order = xcalloc(count, sizeof(*order));
+
+	for (size_t i = 0; i < count; i++)
+		order[i] = sorted[i].index;
+	permute(items, count, size, order);
 }

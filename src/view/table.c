@@ -3,6 +3,7 @@
 
 #include "base/cleanup.h"
 #include "base/compare.h"
+#include "base/permute.h"
 
 struct cell *table_add_row(struct table *table)
 {
@@ -36,6 +37,7 @@ void table_withhold(const struct table_type *type, struct cell *row, unsigned kn
 }
 
 struct ordering {
+	const struct table *table;
 	int column;
 	int direction;
 };
@@ -54,34 +56,15 @@ int cell_compare(const struct cell *a, const struct cell *b)
 static int compare_rows(const void *left, const void *right, void *context)
 {
 	const struct ordering *ordering = context;
-	const struct cell *a = *(const struct cell *const *)left + ordering->column;
-	const struct cell *b = *(const struct cell *const *)right + ordering->column;
+	const struct cell *a =
+		table_row(ordering->table, *(const uint32_t *)left) + ordering->column;
+	const struct cell *b =
+		table_row(ordering->table, *(const uint32_t *)right) + ordering->column;
 	int result = cell_compare(a, b);
 
 	if (a->type != VALUE_NULL && b->type != VALUE_NULL)
 		result *= ordering->direction;
 	return result ?: COMPARE(a, b);
-}
-
-// Moves the row at order[i] to place i. In place, as a table of many threads is our largest object.
-static void permute(struct table *table, const struct cell **order)
-{
-	size_t width = table->type->column_count, size = width * sizeof(struct cell);
-	struct cell spare[COLUMN_LIMIT];
-
-	for (size_t start = 0; start < table_row_count(table); start++) {
-		const struct cell *first = table_row(table, start);
-
-		if (!order[start])
-			continue;
-		memcpy(spare, first, size);
-		for (size_t place = start; order[place];) {
-			const struct cell *source = TAKE(order[place]);
-
-			memcpy(table_row(table, place), source == first ? spare : source, size);
-			place = (source - table->cells.items) / width;
-		}
-	}
 }
 
 int table_sort_column(const struct table_type *type, const char *order)
@@ -91,7 +74,7 @@ int table_sort_column(const struct table_type *type, const char *order)
 
 bool table_sort(struct table *table, const char *order)
 {
-	struct ordering ordering = { .column = table_sort_column(table->type, order) };
+	struct ordering ordering = { table, table_sort_column(table->type, order) };
 
 	if (ordering.column < 0)
 		return false;
@@ -100,13 +83,14 @@ bool table_sort(struct table *table, const char *order)
 	bool is_amount = type == VALUE_COUNT || type == VALUE_DURATION;
 	bool descending = *order == '-' || (is_amount && *order != '+');
 	size_t count = table_row_count(table);
-	AUTO_FREE const struct cell **rows = xcalloc(count, sizeof(const struct cell *));
+	AUTO_FREE uint32_t *rows = xcalloc(count, sizeof(*rows));
 
 	ordering.direction = descending ? -1 : 1;
 	for (size_t i = 0; i < count; i++)
-		rows[i] = table_row(table, i);
-	qsort_r(rows, count, sizeof(const struct cell *), compare_rows, &ordering);
-	permute(table, rows);
+		rows[i] = i;
+	qsort_r(rows, count, sizeof(*rows), compare_rows, &ordering);
+	// In place, as a table of many threads is our largest object.
+	permute(table->cells.items, count, table->type->column_count * sizeof(struct cell), rows);
 	return true;
 }
 
