@@ -42,6 +42,33 @@ START_TEST(equal_strings_share_an_id)
 }
 END_TEST
 
+static void keep_one(void *context, struct intern *table)
+{
+	intern_keep(table, *(uint32_t *)context);
+}
+
+START_TEST(a_sweep_frees_only_passing_strings_that_nobody_keeps)
+{
+	CLEANUP(intern_release) struct intern table = { 0 };
+	uint32_t lasting = intern_string(&table, "a"), promoted = intern_passing(&table, "b", 1);
+	uint32_t kept = intern_passing(&table, "c", 1), dropped = intern_passing(&table, "d", 1);
+	struct intern_holder holder = { keep_one, &kept };
+
+	ck_assert_uint_eq(intern_passing(&table, "a", 1), lasting);
+	ck_assert_uint_eq(intern_string(&table, "b"), promoted);
+	intern_add_holder(&table, &holder);
+	intern_sweep(&table);
+	ck_assert_uint_ne(intern_string(&table, "e"), dropped);
+	intern_sweep(&table);
+	ck_assert_uint_eq(intern_string(&table, "f"), dropped);
+	ck_assert_str_eq(intern_text(&table, lasting), "a");
+	ck_assert_str_eq(intern_text(&table, promoted), "b");
+	ck_assert_str_eq(intern_text(&table, kept), "c");
+	intern_remove_holder(&holder);
+	intern_sweep(&table);
+	ck_assert_uint_ne(intern_passing(&table, "c", 1), kept);
+}
+
 Suite *test_suite(void)
 {
 	Suite *suite = suite_create("base");
@@ -50,6 +77,7 @@ Suite *test_suite(void)
 	tcase_add_loop_test(all, cpu_list_comes_back_as_written, 0, ARRAY_SIZE(cpu_lists));
 	tcase_add_loop_test(all, bad_cpu_list_is_refused, 0, ARRAY_SIZE(not_cpu_lists));
 	tcase_add_test(all, equal_strings_share_an_id);
+	tcase_add_test(all, a_sweep_frees_only_passing_strings_that_nobody_keeps);
 	suite_add_tcase(suite, all);
 	return suite;
 }

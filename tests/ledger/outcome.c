@@ -3,6 +3,8 @@
 
 #include <stdlib.h>
 
+#include "view/names.h"
+
 static int keep_events(void *context, const struct event *events, size_t count)
 {
 	struct tape *tape = context;
@@ -92,25 +94,10 @@ void outcome_release(struct outcome *outcome)
 const char *kind_name(unsigned kind)
 {
 	static const char *const names[SPAN_KIND_COUNT] = {
-		[SPAN_RUNNING] = "running",
-		[SPAN_HARDIRQ] = "hardirq",
-		[SPAN_SOFTIRQ] = "softirq",
-		[SPAN_WAKEUP_WAIT] = "wakeup_wait",
-		[SPAN_PREEMPT_WAIT] = "preempt_wait",
-		[SPAN_THROTTLED] = "throttled",
-		[SPAN_SLEEP] = "sleep",
-		[SPAN_IO] = "io",
-		[SPAN_UNINTERRUPTIBLE] = "uninterruptible",
-		[SPAN_STOPPED] = "stopped",
-		[SPAN_UNKNOWN] = "unknown",
-		[SPAN_IDLE] = "idle",
-		[SPAN_CPU_UNKNOWN] = "unknown",
-		[SPAN_TURN] = "turn",
-		[SPAN_TALLY] = "tally",
-		[SPAN_DELIVERY] = "delivery",
-		[SPAN_EVENT] = "event",
+		[SPAN_IDLE] = "idle",       [SPAN_CPU_UNKNOWN] = "unknown", [SPAN_TURN] = "turn",
+		[SPAN_TALLY] = "tally",     [SPAN_DELIVERY] = "delivery",   [SPAN_EVENT] = "event",
 		[SPAN_COUNTER] = "counter",
 	};
 
-	return names[kind];
+	return kind < THREAD_PART_COUNT ? part_name(kind) : names[kind];
 }

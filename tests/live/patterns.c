@@ -11,6 +11,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "program.h"
 
 #define ROUND_TRIPS 3000
 #define EMULATED_ROUND_TRIPS 1000
@@ -20,20 +21,9 @@
 
 static int cpus[2];
 
-static long must(long result)
-{
-	if (result < 0)
-		err(1, "a system call failed");
-	return result;
-}
-
 static void settle(const char *name, int cpu)
 {
-	cpu_set_t set;
-
-	CPU_ZERO(&set);
-	CPU_SET(cpu, &set);
-	must(sched_setaffinity(0, sizeof(set), &set));
+	pin(cpu);
 	must(prctl(PR_SET_NAME, name));
 }
 

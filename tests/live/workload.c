@@ -14,6 +14,7 @@
 
 #include "base/cleanup.h"
 #include "base/clock.h"
+#include "program.h"
 
 #define NAPS 20
 #define ROUND_TRIPS 3000
@@ -29,22 +30,6 @@ struct job {
 static int first_cpu, last_cpu;
 static int there[2], back[2];
 static long *switches_before_exit; // shared, by pid; 0 for a child that was killed
-
-static int must(int result)
-{
-	if (result < 0)
-		err(1, "a system call failed");
-	return result;
-}
-
-static void pin(int cpu)
-{
-	cpu_set_t set;
-
-	CPU_ZERO(&set);
-	CPU_SET(cpu, &set);
-	must(sched_setaffinity(0, sizeof(set), &set));
-}
 
 static void spin_ms(clockid_t clock, unsigned ms)
 {

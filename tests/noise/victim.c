@@ -20,6 +20,7 @@
 #include <sys/time.h>
 #include <unistd.h>
 
+#include "../live/program.h"
 #include "base/clock.h"
 
 #define SETTLE_NS (300 * NS_PER_MS) // for the tick to stop
@@ -36,12 +37,8 @@ static atomic_long sleeps;
 
 static void settle_as(const char *name, int cpu)
 {
-	cpu_set_t set;
-
-	CPU_ZERO(&set);
-	CPU_SET(cpu, &set);
-	if (prctl(PR_SET_NAME, name) || sched_setaffinity(0, sizeof(set), &set))
-		err(1, "cannot move to CPU %d", cpu);
+	must(prctl(PR_SET_NAME, name));
+	pin(cpu);
 }
 
 // Into memory that is mapped already: a change of mappings would interrupt the victim.
