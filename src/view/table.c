@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "view/table.h"
 
+#include <ctype.h>
+
 #include "base/cleanup.h"
 #include "base/compare.h"
 #include "base/permute.h"
@@ -16,7 +18,7 @@ struct cell *table_add_row(struct table *table)
 int table_find_column(const struct table_type *type, const char *name)
 {
 	size_t length = strlen(name);
-	int shortened = -1;
+	int other_spelling = -1;
 
 	for (size_t i = 0; i < type->column_count; i++) {
 		const char *candidate = type->columns[i].name;
@@ -24,9 +26,12 @@ int table_find_column(const struct table_type *type, const char *name)
 		if (!strcmp(candidate, name))
 			return i;
 		if (!strncmp(candidate, name, length) && !strcmp(candidate + length, "_ns"))
-			shortened = i;
+			other_spelling = i;
+		// In capitals, it can be nobody's name.
+		if (other_spelling < 0 && isupper((unsigned char)*name) && !strcmp(type->columns[i].heading, name))
+			other_spelling = i;
 	}
-	return shortened;
+	return other_spelling;
 }
 
 void table_withhold(const struct table_type *type, struct cell *row, unsigned knows)

@@ -144,7 +144,7 @@ static inline struct cell *table_row(const struct table *table, size_t row)
 // A row of null cells, by column, to fill before the next is added.
 struct cell *table_add_row(struct table *table);
 
-// The column's index, or -1. A name may leave out its final "_ns".
+// The column's index, or -1. A name may leave out its final "_ns", or be a heading in capitals.
 int table_find_column(const struct table_type *type, const char *name);
 
 // Makes null the cells of a row whose columns need more than the source `knows`.

@@ -103,6 +103,12 @@ test_options_must_make_sense() {
 	refused "unrecognized option" threads --nonsense server.data
 }
 
+test_a_heading_stands_for_its_column() {
+	same "$(alltime threads --csv --sort +VOL --columns TID,NAME,VOL server.data)" \
+		"$(alltime threads --csv --sort +voluntary --columns tid,name,voluntary server.data)"
+	same "$(alltime latency --csv --columns OWN_IDLE server.data | head -n 1)" own_cpu_idle_ns
+}
+
 test_bad_values_show_the_choices() {
 	local option
 
