@@ -4,7 +4,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <ftw.h>
-#include <inttypes.h>
 #include <signal.h>
 #include <sys/statvfs.h>
 #include <sys/wait.h>
@@ -59,10 +58,10 @@ int scratch_write(int fd, const void *bytes, size_t size, struct error *error)
 		uint64_t reserve = MIN(RESERVE_BYTES, total / RESERVE_FRACTION);
 
 		if ((uint64_t)disk.f_bavail * disk.f_frsize < reserve + size)
-			return fail(error, ENOSPC,
-				    "temporary data would leave less than %" PRIu64
-				    " MiB free in %s; set TMPDIR to a folder with more room",
-				    reserve >> 20, scratch_root());
+			return fail(
+				error, ENOSPC,
+				"temporary data would nearly fill %s; set TMPDIR to a folder with more room",
+				scratch_root());
 	}
 	errno = -write_all(fd, bytes, size);
 	return errno ? fail_to_write(error) : 0;

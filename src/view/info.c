@@ -156,7 +156,7 @@ static void report_view(UNUSED void *state, const struct books *books, struct re
 		add_fact(
 			table, "lacks_counters",
 			cell_text(
-				"procstat_busy_ns, hardware_busy_ns, steal_ns, run_delay_ns and the reported total of switches are null. Only alltime's own recordings hold them."));
+				"procstat_busy_ns, hardware_busy_ns, steal_ns, run_delay_ns and the reported total of switches are null. They need the kernel's counters, which this source does not hold."));
 }
 
 const struct view info_view = {

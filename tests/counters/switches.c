@@ -51,6 +51,7 @@ START_TEST(switches_that_only_the_kernel_saw_are_reported_and_not_traced)
 	expect(shown("items", "traced,reported,reported_voluntary,reported_involuntary"),
 	       "200 205 203 2; 1 1 0 1; 201 - - -; 402 412 - -");
 	expect(shown("findings", "id"), "idle_switches; unseen_switches; total_differs");
+	ck_assert(strstr(shown("findings", "text"), "vmstat counts 412 switches, 2.1 times"));
 }
 END_TEST
 

@@ -127,4 +127,9 @@ test_the_limit_is_about_the_cpus_that_the_text_shows() {
 	run 3 alltime noise --cpu 0-1 --max-noise 18ms "$QUIET/trace-v7.dat"
 }
 
+test_the_headline_sets_the_programs_own_threads_apart() {
+	has "$(COLUMNS=200 alltime noise "$ROOT/examples/two-loops.data" | tr '\n' ' ')" \
+		"; its own threads took 1.03 s of that"
+}
+
 run_cases

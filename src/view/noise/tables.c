@@ -173,7 +173,7 @@ static void add_tick(const struct survey *survey, const struct noise_cpu *cpu)
 static const char *say_headline(const struct survey *survey)
 {
 	struct cpuset watched = { 0 };
-	uint64_t count = 0, ns = 0;
+	uint64_t count = 0, ns = 0, own_ns = 0;
 
 	vector_each (cpu, &survey->cpus) {
 		if (cpu->rank > survey->watched_rank)
@@ -181,12 +181,15 @@ static const char *say_headline(const struct survey *survey)
 		cpuset_add(&watched, cpu->cpu->id);
 		count += cpu->interruptions;
 		ns += cpu->noise_ns + cpu->own_ns;
+		own_ns += cpu->own_ns;
 	}
-	return say(survey, "%s interruption%s took %s from %s%s in %s", say_count(count).text,
-		   plural(count), say_duration(ns).text,
-		   survey->noise->by_thread ? "the program on " : "",
-		   say_cpu_list(survey, &watched),
-		   say_duration(survey->books->to - survey->books->from).text);
+	return say(
+		survey, "%s interruption%s took %s from %s%s in %s%s", say_count(count).text,
+		plural(count), say_duration(ns).text,
+		survey->noise->by_thread ? "the program on " : "", say_cpu_list(survey, &watched),
+		say_duration(survey->books->to - survey->books->from).text,
+		own_ns ? say(survey, "; its own threads took %s of that", say_duration(own_ns).text)
+		       : "");
 }
 
 static void explain_program(const struct survey *survey)

@@ -156,7 +156,8 @@ static bool is_notable(uint64_t part, const struct items *items)
 
 static const char *say_comparison(struct report *report, const struct items *items)
 {
-	uint64_t total = items->total.traced;
+	uint64_t total =
+		items->ctxt.type != VALUE_NULL ? (uint64_t)items->ctxt.number : items->total.traced;
 	uint64_t own = items->has_target ? items->target.traced : items->other.traced;
 
 	return report_keep(report, "vmstat counts %s switches, %.1f times the %s that %s",
