@@ -28,7 +28,8 @@ int table_find_column(const struct table_type *type, const char *name)
 		if (!strncmp(candidate, name, length) && !strcmp(candidate + length, "_ns"))
 			other_spelling = i;
 		// In capitals, it can be nobody's name.
-		if (other_spelling < 0 && isupper((unsigned char)*name) && !strcmp(type->columns[i].heading, name))
+		if (other_spelling < 0 && isupper((unsigned char)*name) &&
+		    !strcmp(type->columns[i].heading, name))
 			other_spelling = i;
 	}
 	return other_spelling;
