@@ -289,6 +289,8 @@ static void take_report_option(struct call *call, int key, const char *text)
 		call->selection.by = take_choice(key, text, groupings);
 		break;
 	case OPTION_FORMAT:
+		if (!strcmp(text, "json") || !strcmp(text, "csv"))
+			refuse_call("--format is for export. Give a view --%s instead.", text);
 		call->exporter = exporter_at(take_choice(key, text, export_formats));
 		break;
 	case OPTION_JSON:

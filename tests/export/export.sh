@@ -169,6 +169,8 @@ test_wrong_calls_are_refused() {
 	has "$err" "-o FILE"
 	run 2 alltime export --format html --interval 1s -o out "$ODD_NAMES"
 	run 2 alltime threads --format html "$ODD_NAMES"
+	run 2 alltime threads --format json "$ODD_NAMES"
+	has "$err" --json
 	same "$(ls)" ""
 }
 
