@@ -88,7 +88,7 @@ ALWAYS_INLINE void book_cpu(struct ledger *ledger, struct cpu *cpu, uint64_t to,
 ALWAYS_INLINE struct span *book_turn(struct ledger *ledger, const struct cpu *cpu, uint32_t row,
 				     uint64_t to, unsigned flags)
 {
-	const struct turn *turn = &cpu->turn;
+	const struct open_turn *turn = &cpu->turn;
 	struct span *span =
 		span_add(ledger, SPAN_TURN, row, cpu->id, turn->start, to, flags | turn->flags);
 

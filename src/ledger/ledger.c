@@ -61,8 +61,8 @@ static struct cpu *add_cpu(struct ledger *ledger, unsigned id)
 		cpu->id = id;
 		cpu->tid = TID_UNKNOWN;
 		cpu->last_switch.time = UINT64_MAX;
-		cpu->turn =
-			(struct turn){ .wait_before = WAIT_UNKNOWN, .flags = SPAN_START_UNSEEN };
+		cpu->turn = (struct open_turn){ .wait_before = WAIT_UNKNOWN,
+						.flags = SPAN_START_UNSEEN };
 	}
 	return cpu;
 }

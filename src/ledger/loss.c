@@ -37,7 +37,7 @@ static void open_gap(struct ledger *ledger, struct cpu *cpu, uint64_t from)
 	vacate(ledger, cpu, at);
 	while (cpu->first_waiter)
 		abandon_wait(ledger, cpu->first_waiter, at);
-	cpu->turn = (struct turn){
+	cpu->turn = (struct open_turn){
 		.start = at,
 		.wait_before = WAIT_UNKNOWN,
 		.flags = SPAN_START_UNSEEN,

@@ -284,7 +284,7 @@ static void take_scene(struct ledger *ledger)
 	for (unsigned id = 0; id < ledger->books.cpu_limit; id++) {
 		if (cpuset_has(&ledger->books.cpus, id)) {
 			ledger->cpus[id].tid = TID_IDLE;
-			ledger->cpus[id].turn = (struct turn){ 0 };
+			ledger->cpus[id].turn = (struct open_turn){ 0 };
 		}
 	}
 	take_items(ledger);

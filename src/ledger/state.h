@@ -72,7 +72,7 @@ struct last_block {
 	struct span span;
 };
 
-struct turn {
+struct open_turn {
 	uint64_t start;
 	uint64_t wait_before;
 	uint32_t waker;
@@ -101,7 +101,7 @@ struct cpu {
 	uint32_t first_waiter;
 	uint32_t spans_since_cut;
 	uint32_t being_woken; // a migration of this row is the choice of its CPU, not a move
-	struct turn turn;
+	struct open_turn turn;
 	struct {
 		uint64_t time;
 		int32_t prev, next;

@@ -78,7 +78,7 @@ ALWAYS_INLINE void seat(struct ledger *ledger, struct cpu *cpu, int32_t tid, boo
 {
 	uint32_t row = tid == TID_UNKNOWN ? ROW_NOBODY : row_of(ledger, tid);
 
-	cpu->turn = (struct turn){
+	cpu->turn = (struct open_turn){
 		.start = ledger->now,
 		.wait_before = WAIT_UNKNOWN,
 		.flags = seen ? 0 : SPAN_START_UNSEEN,

@@ -4,17 +4,13 @@
  * back until the kernel's total of the thread's waits says how much of it was waiting. That gives
  * amounts and no places, so they go out as SPAN_AMOUNT. What no total covers is unknown.
  */
+#include "base/compare.h"
 #include "ledger/booking.h"
 
 struct unsplit *unsplit_of(struct ledger *ledger, uint32_t row)
 {
 	vector_grow(&ledger->unsplit, row + 1);
 	return &ledger->unsplit.items[row];
-}
-
-static uint64_t less(uint64_t amount, uint64_t part)
-{
-	return amount - MIN(amount, part);
 }
 
 static void hold(struct ledger *ledger, uint32_t row, bool goes_on)

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "view/cpus/gap.h"
 
+#include "base/compare.h"
 #include "view/units.h"
 
 // A cause is worth a finding from this much time, which /proc/stat's rounding cannot explain, and
@@ -135,11 +136,6 @@ static void find_accounting(struct report *report, const struct accounting *acco
 			: "",
 		accounting->interrupts_timed ? "times interrupts, " : "",
 		say_idle_accounting(accounting));
-}
-
-static uint64_t less(uint64_t amount, uint64_t taken)
-{
-	return amount - MIN(amount, taken);
 }
 
 // Ticks leave out steal, and find threads in our unknown time. What those may explain is left out.
