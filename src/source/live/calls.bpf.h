@@ -91,11 +91,15 @@ int on_ipi_call(__u64 *arguments)
 	return send_call(RECORD_CALL, RECORD_IPI_CALL, copy[0], hash_call_data(copy[1]));
 }
 
+// This one also fires in an NMI that queues an irq_work, as perf's do.
 SEC("tp_btf/ipi_send_cpu")
 int on_bare_ipi(__u64 *arguments)
 {
+	const struct ring *ring = this_ring();
 	__u64 copy[3];
 
+	if (!ring || ring->is_reserving)
+		return 0;
 	bpf_probe_read_kernel(copy, sizeof(copy), arguments);
 	return send_call(RECORD_REQUEST, FOR_CPU(RECORD_BARE_IPI, copy[0]), copy[2], 0);
 }

@@ -247,7 +247,8 @@ struct ring {
 	// A full ring stays shut until the drain has emptied it, so that an overflow is one gap.
 	__u64 shut_at;
 	__u64 dropped;
-	__u64 padding[4];
+	__u64 is_reserving; // without an atomic operation, so an NMI must keep out
+	__u64 padding[3];
 	struct sent threads[SENT_THREADS];
 	struct sent names[SENT_NAMES];
 	struct record slots[];

@@ -58,13 +58,19 @@ static __always_inline int reserve_in(struct ring *ring, __u32 shift, int alone,
 	volatile struct ring *shared = ring;
 
 	for (int try = 0; try < RESERVE_TRIES; try++) {
-		__u64 head = shared->head;
-
-		if (shared->shut_at || head + slots > shared->limit)
-			break;
 		if (alone)
+			shared->is_reserving = 1;
+
+		__u64 head = shared->head;
+		int has_room = !shared->shut_at && head + slots <= shared->limit;
+
+		if (alone && has_room)
 			shared->head = head + slots;
-		else if (__sync_val_compare_and_swap(&ring->head, head, head + slots) != head)
+		if (alone)
+			shared->is_reserving = 0;
+		if (!has_room)
+			break;
+		if (!alone && __sync_val_compare_and_swap(&ring->head, head, head + slots) != head)
 			continue;
 		reservation->record = &ring->slots[head & ((1ULL << shift) - 1)];
 		reservation->commit = COMMIT(head >> shift, slots, type);
