@@ -74,6 +74,8 @@ static __always_inline int reserve_in(struct ring *ring, __u32 shift, int alone,
 			continue;
 		reservation->record = &ring->slots[head & ((1ULL << shift) - 1)];
 		reservation->commit = COMMIT(head >> shift, slots, type);
+		// This fetches the slot's cache line while the clock is read.
+		*(volatile __u64 *)&reservation->record->time = 0;
 		reservation->record->time = bpf_ktime_get_ns();
 		return 1;
 	}
