@@ -164,12 +164,13 @@ int on_exec(__u64 *arguments)
 	return 0;
 }
 
-static __noinline int send_handler(__u32 type, __u32 kind, __u32 number, __u64 name)
+static __always_inline int write_handler(int interrupts_off, __u32 type, __u32 kind, __u32 number,
+					 __u64 name)
 {
 	struct ring *ring = this_ring();
 	struct reservation reservation;
 
-	if (!ring || !reserve(ring, type, 1, &reservation))
+	if (!ring || !reserve_one(ring, interrupts_off, type, &reservation))
 		return 0;
 	reservation.record->current = current_tid();
 	reservation.record->handler.kind = kind;
@@ -177,6 +178,11 @@ static __noinline int send_handler(__u32 type, __u32 kind, __u32 number, __u64 n
 	reservation.record->handler.name = name;
 	commit(&reservation);
 	return 0;
+}
+
+static __noinline int send_handler(__u32 type, __u32 kind, __u32 number, __u64 name)
+{
+	return write_handler(0, type, kind, number, name);
 }
 
 static __always_inline void keep_name_current(const void *key, __u64 hash, const char *text)
@@ -232,17 +238,18 @@ int on_softirq_exit(__u64 *arguments)
 
 #ifdef __TARGET_ARCH_x86
 
-#define VECTOR_PROGRAMS(name)                                                             \
-	SEC("tp_btf/" #name "_entry")                                                     \
-	int on_##name##_entry(__u64 *arguments)                                           \
-	{                                                                                 \
-		return send_handler(RECORD_HANDLER_ENTRY, RECORD_VECTOR, arguments[0],    \
-				    VECTOR_##name);                                       \
-	}                                                                                 \
-	SEC("tp_btf/" #name "_exit")                                                      \
-	int on_##name##_exit(__u64 *arguments)                                            \
-	{                                                                                 \
-		return send_handler(RECORD_HANDLER_EXIT, RECORD_VECTOR, arguments[0], 0); \
+// Vectors run with interrupts off. That makes these many programs short, and so quick to load.
+#define VECTOR_PROGRAMS(name)                                                                 \
+	SEC("tp_btf/" #name "_entry")                                                         \
+	int on_##name##_entry(__u64 *arguments)                                               \
+	{                                                                                     \
+		return write_handler(1, RECORD_HANDLER_ENTRY, RECORD_VECTOR, arguments[0],    \
+				     VECTOR_##name);                                          \
+	}                                                                                     \
+	SEC("tp_btf/" #name "_exit")                                                          \
+	int on_##name##_exit(__u64 *arguments)                                                \
+	{                                                                                     \
+		return write_handler(1, RECORD_HANDLER_EXIT, RECORD_VECTOR, arguments[0], 0); \
 	}
 
 RECORD_VECTORS(VECTOR_PROGRAMS)

@@ -13,6 +13,7 @@
 #include "source/import/import.h"
 #include "source/live/advice.h"
 
+#define TRACEPOINT_PREFIX "btf_trace_"
 #define FIRST_ORDINARY_PRIORITY 100
 // A CPU that runs a real-time thread at so many looks in a row is taken to have a loop on it.
 #define LOOP_LOOKS 10
@@ -129,16 +130,32 @@ static bool has_real_time_loop(struct features *features)
 	return false;
 }
 
-static int find_tracepoint(const struct btf *btf, const char *name)
+// Each search of the BTF goes through all of its types, and we ask after dozens of tracepoints.
+static void list_tracepoints(struct features *features)
 {
-	AUTO_FREE char *type = xasprintf("btf_trace_%s", name);
+	for (unsigned id = 1, end = btf__type_cnt(features->btf); id < end; id++) {
+		const struct btf_type *type = btf__type_by_id(features->btf, id);
 
-	return btf__find_by_name_kind(btf, type, BTF_KIND_TYPEDEF);
+		if (btf_is_typedef(type) &&
+		    !strncmp(btf__name_by_offset(features->btf, type->name_off), TRACEPOINT_PREFIX,
+			     strlen(TRACEPOINT_PREFIX)))
+			*vector_add(&features->tracepoints) = type;
+	}
+}
+
+static const struct btf_type *find_tracepoint(const struct features *features, const char *name)
+{
+	vector_each (type, &features->tracepoints)
+		if (!strcmp(btf__name_by_offset(features->btf, (*type)->name_off) +
+				    strlen(TRACEPOINT_PREFIX),
+			    name))
+			return *type;
+	return NULL;
 }
 
 bool features_have_tracepoint(const struct features *features, const char *name)
 {
-	return find_tracepoint(features->btf, name) > 0;
+	return find_tracepoint(features, name);
 }
 
 bool features_have_function(const struct features *features, const char *name)
@@ -146,14 +163,15 @@ bool features_have_function(const struct features *features, const char *name)
 	return btf__find_by_name_kind(features->btf, name, BTF_KIND_FUNC) > 0;
 }
 
-static unsigned count_arguments(const struct btf *btf, const char *tracepoint)
+static unsigned count_arguments(const struct features *features, const char *tracepoint)
 {
-	int id = find_tracepoint(btf, tracepoint);
+	const struct btf *btf = features->btf;
+	const struct btf_type *type = find_tracepoint(features, tracepoint);
 
-	if (id <= 0)
+	if (!type)
 		return 0;
 
-	const struct btf_type *pointer = btf__type_by_id(btf, btf__type_by_id(btf, id)->type);
+	const struct btf_type *pointer = btf__type_by_id(btf, type->type);
 
 	return btf_vlen(btf__type_by_id(btf, pointer->type)) - 1; // the first is the probe's own
 }
@@ -178,7 +196,8 @@ int features_probe(struct features *features, struct error *error)
 
 	const struct btf *btf = features->btf;
 
-	features->switch_has_state = count_arguments(btf, "sched_switch") >= 4;
+	list_tracepoints(features);
+	features->switch_has_state = count_arguments(features, "sched_switch") >= 4;
 	features->has_task_registers = features_have_function(features, "bpf_task_pt_regs");
 	features->has_run_delay = has_member(btf, "sched_info", "run_delay");
 	features->has_quotas = has_member(btf, "cfs_rq", "throttle_count");
@@ -201,6 +220,7 @@ int features_probe(struct features *features, struct error *error)
 void features_release(struct features *features)
 {
 	btf__free(features->btf);
+	free(features->tracepoints.items);
 	vector_each (fd, &features->programs)
 		close(*fd);
 	free(features->programs.items);

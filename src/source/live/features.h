@@ -10,6 +10,7 @@
 #define KERNEL_BTF "/sys/kernel/btf/vmlinux"
 
 struct btf;
+struct btf_type;
 
 enum preempt_count_place {
 	PREEMPT_COUNT_UNREACHABLE, // or in the task, where no symbol is needed
@@ -19,6 +20,7 @@ enum preempt_count_place {
 
 struct features {
 	struct btf *btf;
+	VECTOR(const struct btf_type *) tracepoints;
 	bool switch_has_state;
 	bool has_task_registers;
 	bool has_run_delay;
