@@ -4,11 +4,11 @@
 
 #include <errno.h>
 #include <linux/perf_event.h>
-#include <sys/syscall.h>
 
 #include "base/cleanup.h"
 #include "base/text_file.h"
 #include "source/live/linger.h"
+#include "source/live/perf_ring.h"
 
 #define MSR_PMU "/sys/bus/event_source/devices/msr/"
 
@@ -46,15 +46,11 @@ static bool find_msr_event(const char *name, struct perf_counter *counter)
 // Pinned, because taking turns with other counters would need a timer on that CPU.
 static int open_counter(struct perf_counter counter, unsigned cpu)
 {
-	struct perf_event_attr attributes = {
-		.size = sizeof(attributes),
-		.type = counter.type,
-		.config = counter.config,
-		.pinned = 1,
-	};
-	long fd = syscall(SYS_perf_event_open, &attributes, -1, cpu, -1, PERF_FLAG_FD_CLOEXEC);
+	struct perf_event_attr attributes = { .type = counter.type,
+					      .config = counter.config,
+					      .pinned = 1 };
 
-	return fd < 0 ? -errno : (int)fd;
+	return perf_open(attributes, -1, cpu);
 }
 
 static int open_cpus(struct hardware *hardware, const struct perf_counter counters[2],

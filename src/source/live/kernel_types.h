@@ -14,7 +14,6 @@ typedef __u32 __be32;
 typedef __u32 __wsum;
 
 #define BPF_MAP_TYPE_ARRAY 2
-#define BPF_MAP_TYPE_PERF_EVENT_ARRAY 4
 #define BPF_F_MMAPABLE (1U << 10)
 
 #define TASK_UNINTERRUPTIBLE 0x2

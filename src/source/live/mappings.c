@@ -1,13 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "source/live/mappings.h"
 
-#include <linux/perf_event.h>
+#include <errno.h>
 #include <sys/sysmacros.h>
-#include <time.h>
 
+#include "base/cleanup.h"
 #include "base/clock.h"
-
-#include "capture.skel.h"
 
 #define BUFFER_PAGES 128
 
@@ -31,56 +29,53 @@ struct mapping_change {
 	struct perf_event_header *record;
 };
 
-static enum bpf_perf_event_ret keep_record(void *context, UNUSED int cpu,
-					   struct perf_event_header *header)
+static void collect_ring(struct mappings *mappings, struct perf_ring *ring)
 {
-	struct mappings *mappings = context;
-	struct mapping_change change = { .record = xreallocarray(NULL, 1, header->size) };
+	if (!perf_ring_is_mapped(ring))
+		return;
+	for (perf_ring_look(ring); ring->tail != ring->head;) {
+		size_t size = perf_ring_header(ring).size;
+		void *record = xreallocarray(NULL, 1, size);
 
-	memcpy(change.record, header, header->size);
-	// Each ends with its time.
-	memcpy(&change.time, (char *)header + header->size - sizeof(change.time),
-	       sizeof(change.time));
-	*vector_add(&mappings->changes) = change;
-	return LIBBPF_PERF_EVENT_CONT;
+		for (size_t offset = 0; offset < size; offset += sizeof(uint64_t))
+			perf_ring_copy_word(ring, offset, (char *)record + offset);
+		*vector_add(&mappings->changes) =
+			(struct mapping_change){ perf_ring_next_time(ring), record };
+		ring->tail += size;
+	}
+	perf_ring_give_back(ring);
 }
 
-int mappings_open(struct mappings *mappings, const struct probe *probe, struct error *error)
+// The mapping keeps the event alive.
+static int listen_on(struct mappings *mappings, unsigned cpu, struct error *error)
 {
-	struct perf_event_attr attributes = {
-		.size = sizeof(attributes),
-		.type = PERF_TYPE_SOFTWARE,
-		.config = PERF_COUNT_SW_DUMMY,
-		.sample_type = PERF_SAMPLE_TIME,
-		.sample_id_all = 1,
-		.mmap = 1,
-		.mmap2 = 1,
-		.comm = 1,
-		.comm_exec = 1,
-		.task = 1,
-		.use_clockid = 1,
-		.clockid = CLOCK_MONOTONIC,
-		// So that the kernel wakes nobody.
-		.watermark = 1,
-		.wakeup_watermark = UINT32_MAX,
-	};
+	AUTO_CLOSE int fd = perf_open_listener((struct perf_event_attr){ .mmap2 = 1 }, -1, cpu);
+	int status = fd < 0 ? fd
+			    : perf_ring_map(&mappings->rings.items[cpu], fd,
+					    (size_t)BUFFER_PAGES * getpagesize());
 
-	struct perf_buffer *buffer =
-		perf_buffer__new_raw(bpf_map__fd(probe->skeleton->maps.mapping_events),
-				     BUFFER_PAGES, &attributes, keep_record, mappings, NULL);
-
-	if (!buffer)
-		return fail_errno(error, "--stacks: cannot watch what processes map");
-	if (mappings->buffer)
-		mappings_collect(mappings);
-	perf_buffer__free(mappings->buffer);
-	mappings->buffer = buffer;
-	return 0;
+	if (!status || fd == -ENODEV) // offline
+		return 0;
+	return fail(error, -status, "--stacks: cannot watch what processes map: %s",
+		    strerror(-status));
 }
 
-int mappings_reopen(struct mappings *mappings, const struct probe *probe, struct error *error)
+int mappings_open(struct mappings *mappings, unsigned cpu_count, struct error *error)
 {
-	int status = mappings_open(mappings, probe, error);
+	int status = 0;
+
+	vector_grow(&mappings->rings, cpu_count);
+	for (unsigned cpu = 0; !status && cpu < cpu_count; cpu++)
+		status = listen_on(mappings, cpu, error);
+	return status;
+}
+
+int mappings_add_cpu(struct mappings *mappings, unsigned cpu, struct error *error)
+{
+	mappings_collect(mappings);
+	perf_ring_unmap(&mappings->rings.items[cpu]);
+
+	int status = listen_on(mappings, cpu, error);
 	struct perf_event_header *loss = xcalloc(1, sizeof(*loss));
 
 	// We were deaf on that CPU until now.
@@ -105,7 +100,8 @@ void mappings_collect(struct mappings *mappings)
 			kept * sizeof(struct mapping_change));
 	mappings->changes.count = kept;
 	mappings->applied = 0;
-	perf_buffer__consume(mappings->buffer);
+	vector_each (ring, &mappings->rings)
+		collect_ring(mappings, ring);
 	if (mappings->changes.count > kept)
 		qsort(mappings->changes.items, mappings->changes.count,
 		      sizeof(struct mapping_change), compare_changes);
@@ -160,5 +156,7 @@ void mappings_close(struct mappings *mappings)
 	for (size_t i = mappings->applied; i < mappings->changes.count; i++)
 		free(mappings->changes.items[i].record);
 	free(mappings->changes.items);
-	perf_buffer__free(mappings->buffer);
+	vector_each (ring, &mappings->rings)
+		perf_ring_unmap(ring);
+	free(mappings->rings.items);
 }

@@ -2,19 +2,21 @@
 // Hears from perf what processes map, so that a stack makes sense after its process has gone.
 #pragma once
 
-#include "source/live/probe.h"
+#include "base/error.h"
+#include "base/vector.h"
+#include "source/live/perf_ring.h"
 #include "symbols/symbols.h"
 
 struct mappings {
-	struct perf_buffer *buffer;
+	VECTOR(struct perf_ring) rings;        // by CPU
 	VECTOR(struct mapping_change) changes; // in time order
 	size_t applied;
 };
 
-int mappings_open(struct mappings *mappings, const struct probe *probe, struct error *error);
+int mappings_open(struct mappings *mappings, unsigned cpu_count, struct error *error);
 
-// For the CPUs that are online now. After a failure it goes on as before.
-int mappings_reopen(struct mappings *mappings, const struct probe *probe, struct error *error);
+// For a CPU that has come online.
+int mappings_add_cpu(struct mappings *mappings, unsigned cpu, struct error *error);
 
 // Empties the kernel's buffers.
 void mappings_collect(struct mappings *mappings);

@@ -54,6 +54,7 @@ sources += files(
   'isolation.c',
   'linger.c',
   'live.c',
+  'perf_ring.c',
   'persona.c',
   'probe.c',
   'punctual.c',

@@ -43,13 +43,6 @@ struct {
 	__uint(max_entries, 1);
 } followed SEC(".maps");
 
-// For libbpf's reader of the records that say what processes map.
-struct {
-	__uint(type, BPF_MAP_TYPE_PERF_EVENT_ARRAY);
-	__uint(key_size, sizeof(__u32));
-	__uint(value_size, sizeof(__u32));
-} mapping_events SEC(".maps");
-
 const volatile __u32 with_stacks = 0, with_following = 0, follow_everyone = 0;
 const volatile __u32 has_resume_hook =
 	0; // else a thread is next heard of as its system call returns

@@ -131,7 +131,7 @@ static int start_sampling(struct stacks *stacks, const struct cpuset *isolated, 
 void stacks_add_cpu(struct stacks *stacks, unsigned cpu, const struct cpuset *isolated)
 {
 	struct error error;
-	int status = mappings_reopen(&stacks->mappings, stacks->probe, &error);
+	int status = mappings_add_cpu(&stacks->mappings, cpu, &error);
 
 	if (!status && !cpuset_has(isolated, cpu))
 		status = sample_cpu(stacks, cpu, &error);
@@ -162,7 +162,7 @@ int stacks_open(struct stacks **opened, struct translator *translator, struct dr
 	};
 	stacks->probe->skeleton->bss->stack_quantum = QUANTUM_MIN;
 	stacks->source->knows |= KNOWS_STACKS | KNOWS_SAMPLES;
-	return mappings_open(&stacks->mappings, stacks->probe, error)
+	return mappings_open(&stacks->mappings, stacks->probe->rings.count, error)
 		       ?: start_sampling(stacks, context->isolated, error);
 }
 

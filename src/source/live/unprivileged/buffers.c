@@ -2,15 +2,13 @@
 #include "source/live/unprivileged/buffers.h"
 
 #include <errno.h>
-#include <linux/perf_event.h>
 #include <sys/ioctl.h>
-#include <sys/mman.h>
-#include <sys/syscall.h>
 
 #include "base/cleanup.h"
 #include "base/clock.h"
 #include "base/text_file.h"
 #include "source/live/linger.h"
+#include "source/live/perf_ring.h"
 
 // The default: this for all CPUs together, within the two bounds for each, and less if it must be.
 #define BUDGET (8UL << 20)
@@ -27,11 +25,8 @@
 struct buffer {
 	unsigned cpu;
 	int fd;
-	struct perf_event_mmap_page *page;
-	const uint8_t *data;
-	uint64_t head, tail;
-	uint64_t released; // the tail, as the kernel knows it
-	uint64_t full_at;  // where the head stood when we found no room, or 0
+	struct perf_ring ring;
+	uint64_t full_at; // where the head stood when we found no room, or 0
 };
 
 static size_t page_size(void)
@@ -42,53 +37,33 @@ static size_t page_size(void)
 static int open_event(pid_t tid, unsigned cpu, bool enabled)
 {
 	struct perf_event_attr attributes = {
-		.size = sizeof(attributes),
-		.type = PERF_TYPE_SOFTWARE,
-		.config = PERF_COUNT_SW_DUMMY,
-		.sample_type = PERF_SAMPLE_TID | PERF_SAMPLE_TIME,
+		.sample_type = PERF_SAMPLE_TID,
 		.read_format = PERF_FORMAT_TOTAL_TIME_RUNNING,
 		.disabled = !enabled,
 		.inherit = enabled,
 		.exclude_kernel = 1,
 		.exclude_hv = 1,
 		.context_switch = 1,
-		.task = 1,
-		.comm = 1,
-		.comm_exec = 1,
-		.mmap = 1,
-		.sample_id_all = 1,
-		.use_clockid = 1,
-		.clockid = CLOCK_MONOTONIC,
-		// We drain on a timer, and a wake-up would interrupt the thread.
-		.watermark = 1,
-		.wakeup_watermark = INT32_MAX,
 	};
-	long fd = syscall(SYS_perf_event_open, &attributes, tid, cpu, -1, PERF_FLAG_FD_CLOEXEC);
 
-	return fd < 0 ? -errno : (int)fd;
+	return perf_open_listener(attributes, tid, cpu);
 }
 
 static void unmap_all(struct buffers *buffers)
 {
 	vector_each (buffer, &buffers->cpus)
-		if (buffer->page)
-			munmap(TAKE(buffer->page), page_size() + buffers->size);
+		perf_ring_unmap(&buffer->ring);
 }
 
 static int map_all(struct buffers *buffers)
 {
 	vector_each (buffer, &buffers->cpus) {
-		uint8_t *memory = mmap(NULL, page_size() + buffers->size, PROT_READ | PROT_WRITE,
-				       MAP_SHARED, buffer->fd, 0);
+		int status = perf_ring_map(&buffer->ring, buffer->fd, buffers->size);
 
-		if (memory == MAP_FAILED) {
-			int code = errno;
-
+		if (status) {
 			unmap_all(buffers);
-			return -code;
+			return status;
 		}
-		buffer->page = (struct perf_event_mmap_page *)memory;
-		buffer->data = memory + page_size();
 	}
 	return 0;
 }
@@ -190,37 +165,15 @@ bool buffers_thread_ran(const struct buffers *buffers, int handle, unsigned cpu)
 	return false;
 }
 
-// Records are made of whole words, so none of those wraps around the buffer's end.
-static inline void copy_word(void *to, const struct buffers *buffers, const struct buffer *buffer,
-			     size_t offset)
+// Moves past the next record, which ends in its thread's ids and its time. False if it is of no
+// use.
+static inline bool take_record(struct perf_ring *ring, struct task_record *record)
 {
-	memcpy(to, buffer->data + ((buffer->tail + offset) & (buffers->size - 1)),
-	       sizeof(uint64_t));
-}
-
-// Of the next record, which ends in its thread's ids and its time. UINT64_MAX if there is none.
-static inline uint64_t next_time(const struct buffers *buffers, const struct buffer *buffer)
-{
-	struct perf_event_header header;
-	uint64_t time;
-
-	if (buffer->tail == buffer->head)
-		return UINT64_MAX;
-	copy_word(&header, buffers, buffer, 0);
-	copy_word(&time, buffers, buffer, header.size - 8);
-	return time;
-}
-
-// Moves past the next record. False if it is of no use.
-static inline bool take_record(const struct buffers *buffers, struct buffer *buffer,
-			       struct task_record *record)
-{
-	struct perf_event_header header;
+	struct perf_event_header header = perf_ring_header(ring);
 	uint32_t ids[4];
 	bool useful = true;
 
-	copy_word(&header, buffers, buffer, 0);
-	copy_word(ids, buffers, buffer, header.size - 16);
+	perf_ring_copy_word(ring, header.size - 16, ids);
 	record->pid = ids[0];
 	record->tid = ids[1];
 	switch (header.type) {
@@ -232,19 +185,19 @@ static inline bool take_record(const struct buffers *buffers, struct buffer *buf
 		break;
 	case PERF_RECORD_FORK:
 		record->what = HAPPENED_FORK;
-		copy_word(&ids[0], buffers, buffer, 8);  // pid, ppid
-		copy_word(&ids[2], buffers, buffer, 16); // tid, ptid
+		perf_ring_copy_word(ring, 8, &ids[0]);  // pid, ppid
+		perf_ring_copy_word(ring, 16, &ids[2]); // tid, ptid
 		record->other_pid = ids[0];
 		record->other_tid = ids[2];
 		break;
 	case PERF_RECORD_COMM:
 		record->what =
 			header.misc & PERF_RECORD_MISC_COMM_EXEC ? HAPPENED_EXEC : HAPPENED_RENAME;
-		copy_word(ids, buffers, buffer, 8);
+		perf_ring_copy_word(ring, 8, ids);
 		record->other_tid = ids[1];
 		// A short name ends in the first word.
-		copy_word(record->name, buffers, buffer, 16);
-		copy_word(record->name + 8, buffers, buffer, 24);
+		perf_ring_copy_word(ring, 16, record->name);
+		perf_ring_copy_word(ring, 24, record->name + 8);
 		record->name[THREAD_NAME_SIZE - 1] = '\0';
 		break;
 	case PERF_RECORD_MMAP:
@@ -255,27 +208,23 @@ static inline bool take_record(const struct buffers *buffers, struct buffer *buf
 		break;
 	case PERF_RECORD_LOST:
 		record->what = HAPPENED_LOSS;
-		copy_word(&record->lost, buffers, buffer, 16);
+		perf_ring_copy_word(ring, 16, &record->lost);
 		break;
 	default:
 		useful = false;
 	}
-	buffer->tail += header.size;
+	ring->tail += header.size;
 	return useful;
 }
 
 // The kernel tells of a loss only with the CPU's next record, which may be long in coming.
 static void look_at_head(const struct buffers *buffers, struct buffer *buffer)
 {
-	buffer->head = __atomic_load_n(&buffer->page->data_head, __ATOMIC_ACQUIRE);
-	if (!buffer->full_at && buffer->head - buffer->released > buffers->size - RECORD_ROOM)
-		buffer->full_at = buffer->head;
-}
+	struct perf_ring *ring = &buffer->ring;
 
-static void give_back(struct buffer *buffer)
-{
-	buffer->released = buffer->tail;
-	__atomic_store_n(&buffer->page->data_tail, buffer->tail, __ATOMIC_RELEASE);
+	perf_ring_look(ring);
+	if (!buffer->full_at && ring->head - ring->released > buffers->size - RECORD_ROOM)
+		buffer->full_at = ring->head;
 }
 
 /*
@@ -293,8 +242,8 @@ void buffers_deliver(struct buffers *buffers, uint64_t limit, task_record_consum
 	heap->count = 0;
 	vector_each (buffer, &buffers->cpus) {
 		look_at_head(buffers, buffer);
-		if (next_time(buffers, buffer) <= limit)
-			heap_push(heap, (struct turn){ next_time(buffers, buffer),
+		if (perf_ring_next_time(&buffer->ring) <= limit)
+			heap_push(heap, (struct turn){ perf_ring_next_time(&buffer->ring),
 						       buffer - buffers->cpus.items });
 	}
 	while (heap->count && heap->items[0].time <= limit) {
@@ -303,19 +252,20 @@ void buffers_deliver(struct buffers *buffers, uint64_t limit, task_record_consum
 		struct task_record record = { .cpu = buffer->cpu };
 
 		record.time = buffers->watermark = MAX(buffers->watermark, heap->items[0].time);
-		if (likely(take_record(buffers, buffer, &record)))
+		if (likely(take_record(&buffer->ring, &record)))
 			consume(context, &record);
-		if (unlikely(buffer->tail == buffer->full_at)) {
+		if (unlikely(buffer->ring.tail == buffer->full_at)) {
 			buffer->full_at = 0;
 			record.what = HAPPENED_OVERFLOW;
 			consume(context, &record);
 		}
-		if (unlikely(buffer->tail - buffer->released >= RELEASE_BYTES))
-			give_back(buffer);
-		heap_replace_first(heap, (struct turn){ next_time(buffers, buffer), index });
+		if (unlikely(buffer->ring.tail - buffer->ring.released >= RELEASE_BYTES))
+			perf_ring_give_back(&buffer->ring);
+		heap_replace_first(heap,
+				   (struct turn){ perf_ring_next_time(&buffer->ring), index });
 	}
 	vector_each (buffer, &buffers->cpus)
-		give_back(buffer);
+		perf_ring_give_back(&buffer->ring);
 	buffers->watermark = MAX(buffers->watermark, limit);
 }
 
