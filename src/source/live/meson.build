@@ -66,7 +66,7 @@ sources += files(
   'translate.c',
 )
 if have_stacks
-  sources += files('frames.c', 'mappings.c', 'stacks.c')
+  sources += files('frames.c', 'mappings.c', 'samplers.c', 'stacks.c')
 endif
 libraries += [libbpf, dependency('threads')]
 subdir('unprivileged')

@@ -3,17 +3,15 @@
 
 #include <bpf/bpf.h>
 #include <errno.h>
-#include <linux/perf_event.h>
 #include <pthread.h>
 #include <signal.h>
-#include <sys/syscall.h>
 
 #include "base/cleanup.h"
 #include "base/clock.h"
 #include "base/hash.h"
 #include "source/live/frames.h"
-#include "source/live/linger.h"
 #include "source/live/mappings.h"
+#include "source/live/samplers.h"
 
 #include "capture.skel.h"
 
@@ -21,10 +19,6 @@
 #define STACK_RATE 12000
 #define QUANTUM_MIN (200 * NS_PER_US)
 #define QUANTUM_MAX NS_PER_S
-// Odd, so as not to fall in step with the program's timers.
-#define SAMPLE_PERIOD_PER_CPU 499999
-#define SAMPLE_PERIOD_MIN 1009001
-#define SAMPLE_PERIOD_MAX 50000017
 
 // The half of a block's stack that waits for the other.
 struct half_stack {
@@ -40,7 +34,7 @@ struct stacks {
 	struct mappings mappings;
 	struct frames frames;
 	struct half_stack *halves;
-	VECTOR(struct bpf_link *) samplers; // by CPU; NULL for none
+	struct samplers samplers;
 	bool has_command, has_begun, warned_of_cpu;
 	uint64_t dropped;
 	// The stacks drawn since then, each times its quantum: so it tells the quantum that fits,
@@ -84,57 +78,13 @@ static void start_stand_in(struct stacks *stacks)
 	pthread_sigmask(SIG_SETMASK, &old, NULL);
 }
 
-// At a fixed period: one event with a frequency would keep the tick running on every CPU.
-static int sample_cpu(struct stacks *stacks, unsigned cpu, struct error *error)
-{
-	const struct probe *probe = stacks->probe;
-	struct perf_event_attr attributes = {
-		.size = sizeof(attributes),
-		.type = PERF_TYPE_SOFTWARE,
-		.config = PERF_COUNT_SW_CPU_CLOCK,
-		.sample_period =
-			MIN(MAX(probe->rings.count * SAMPLE_PERIOD_PER_CPU, SAMPLE_PERIOD_MIN),
-			    SAMPLE_PERIOD_MAX),
-	};
-
-	probe->skeleton->bss->sample_period = attributes.sample_period;
-
-	AUTO_CLOSE int fd =
-		(int)syscall(SYS_perf_event_open, &attributes, -1, cpu, -1, PERF_FLAG_FD_CLOEXEC);
-
-	if (fd < 0 && errno == ENODEV) // offline
-		return 0;
-
-	struct bpf_link *link =
-		fd < 0 ? NULL
-		       : bpf_program__attach_perf_event(probe->skeleton->progs.on_sample, fd);
-
-	if (!link)
-		return fail_errno(error, "--stacks: cannot sample CPU %u", cpu);
-	take_fd(&fd);
-	vector_grow(&stacks->samplers, cpu + 1);
-	bpf_link__destroy(stacks->samplers.items[cpu]);
-	stacks->samplers.items[cpu] = link;
-	return 0;
-}
-
-static int start_sampling(struct stacks *stacks, const struct cpuset *isolated, struct error *error)
-{
-	int status = 0;
-
-	for (unsigned cpu = 0; !status && cpu < stacks->probe->rings.count; cpu++)
-		if (!cpuset_has(isolated, cpu))
-			status = sample_cpu(stacks, cpu, error);
-	return status;
-}
-
 void stacks_add_cpu(struct stacks *stacks, unsigned cpu, const struct cpuset *isolated)
 {
 	struct error error;
 	int status = mappings_add_cpu(&stacks->mappings, cpu, &error);
 
 	if (!status && !cpuset_has(isolated, cpu))
-		status = sample_cpu(stacks, cpu, &error);
+		status = samplers_add(&stacks->samplers, cpu, &error);
 	if (!status || stacks->warned_of_cpu)
 		return;
 	stacks->warned_of_cpu = true;
@@ -156,6 +106,7 @@ int stacks_open(struct stacks **opened, struct translator *translator, struct dr
 		.probe = translator->threads.probe,
 		.threads = &translator->threads,
 		.frames = { .calls = &translator->calls, .symbols = symbols_create(&following) },
+		.samplers.probe = translator->threads.probe,
 		.has_command = context->options->command,
 		.drain = drain,
 		.drain_period = drain_period,
@@ -163,7 +114,7 @@ int stacks_open(struct stacks **opened, struct translator *translator, struct dr
 	stacks->probe->skeleton->bss->stack_quantum = QUANTUM_MIN;
 	stacks->source->knows |= KNOWS_STACKS | KNOWS_SAMPLES;
 	return mappings_open(&stacks->mappings, stacks->probe->rings.count, error)
-		       ?: start_sampling(stacks, context->isolated, error);
+		       ?: samplers_start(&stacks->samplers, context->isolated, error);
 }
 
 // Not in stacks_open(), which runs with a user's capabilities: a thread would keep them.
@@ -391,8 +342,7 @@ void stacks_send_late(struct stacks *stacks)
 
 void stacks_detach(struct stacks *stacks)
 {
-	linger_destroy_links(stacks->samplers.items, stacks->samplers.count);
-	stacks->samplers.count = 0;
+	samplers_stop(&stacks->samplers);
 }
 
 void stacks_close(struct stacks *stacks)
@@ -402,7 +352,6 @@ void stacks_close(struct stacks *stacks)
 		pthread_join(stacks->stand_in, NULL);
 	}
 	stacks_detach(stacks);
-	free(stacks->samplers.items);
 	drop_halves(stacks);
 	mappings_close(&stacks->mappings);
 	symbols_destroy(stacks->frames.symbols);
