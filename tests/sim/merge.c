@@ -16,9 +16,16 @@ static const struct pace {
 	uint32_t odds_of_pause; // one of over a minute; 0 for never
 	bool is_lopsided;       // one CPU writes nearly all
 } paces[] = {
-	{ 1, 100 },           { 2, 0 },          { 2, 1 },
-	{ 2, 3000 },          { 70, 1 },         { 70, 100 },
-	{ 70, 1000000000 },   { 70, 100, 2000 }, { 5, 100, 0, true },
+	{ 1, 100 },
+	{ 2, 0 },
+	{ 2, 1 },
+	{ 2, 3000 },
+	{ 70, 1 },
+	{ 70, 100 },
+	{ 70, 1000000000 },
+	{ 70, 100, 2000 },
+	{ 2, 1, 0, true },
+	{ 5, 100, 0, true },
 	{ 5, 1, 5000, true },
 };
 

@@ -4,6 +4,8 @@
 #include <stdbool.h>
 #include <stdlib.h>
 
+#include "source/live/lane_order.h"
+
 // A CPU's clock may be a little behind ours.
 #define CLOCK_SLACK_NS 5000
 // A writer on another CPU finishes its record within this many looks, unless it is interrupted.
@@ -14,7 +16,6 @@
 // Records are sorted a window of time at once, small enough to stay in the processor's cache.
 #define WINDOW_RECORDS 4096
 #define WINDOW_RECORDS_PER_LANE 8 // each window looks at every lane
-#define DIGIT_BITS 11
 #define BATCH_RECORDS 128
 
 // Bodies up to this size are reused. A large machine sends one with each migration.
@@ -38,12 +39,6 @@ struct lane {
 
 struct window {
 	uint64_t from, to; // both included
-};
-
-// Stands for a lane's next record.
-struct lane_turn {
-	uint32_t time; // since the window's start
-	uint32_t lane;
 };
 
 void drain_add(struct drain *drain, const struct ring_set *set)
@@ -299,40 +294,8 @@ static size_t list_turns(struct drain *drain, struct window window)
 				(struct lane_turn){ records[i].time - window.from, index };
 		}
 	}
+	vector_grow(&drain->turns, 2 * count); // room to sort them in
 	return count;
-}
-
-// A radix sort, which is stable: of two records with one time, that of the earlier lane is first.
-static const struct lane_turn *sort_turns(struct drain *drain, size_t count, uint32_t span)
-{
-	vector_grow(&drain->turns, 2 * count);
-
-	struct lane_turn *from = drain->turns.items, *to = from + count;
-	unsigned bits = 32 - __builtin_clz(span | 1);
-	unsigned digit_bits = howmany(bits, howmany(bits, DIGIT_BITS));
-	uint32_t mask = BIT(digit_bits) - 1, places[BIT(DIGIT_BITS)];
-
-	if (from[0].lane == from[count - 1].lane)
-		return from;
-	for (unsigned shift = 0; shift < bits; shift += digit_bits) {
-		memset(places, 0, sizeof(*places) << digit_bits);
-		for (size_t i = 0; i < count; i++)
-			places[from[i].time >> shift & mask]++;
-		for (uint32_t digit = 0, sum = 0; digit <= mask; digit++) {
-			uint32_t here = places[digit];
-
-			places[digit] = sum;
-			sum += here;
-		}
-		for (size_t i = 0; i < count; i++)
-			to[places[from[i].time >> shift & mask]++] = from[i];
-
-		struct lane_turn *sorted = to;
-
-		to = from;
-		from = sorted;
-	}
-	return from;
 }
 
 // They are copied first: that overlaps their cache misses, and a collection may move the lanes'
@@ -370,7 +333,8 @@ void drain_deliver(struct drain *drain, uint64_t limit, record_consumer *consume
 		limit = MIN(limit, lane->complete_until);
 	for (struct window window; choose_window(drain, limit, &window);) {
 		size_t count = list_turns(drain, window);
-		const struct lane_turn *turns = sort_turns(drain, count, window.to - window.from);
+		const struct lane_turn *turns =
+			lane_turns_sort(drain->turns.items, count, window.to - window.from);
 
 		for (size_t done = 0; done < count; done += BATCH_RECORDS)
 			deliver_batch(drain, turns + done, MIN(count - done, BATCH_RECORDS),

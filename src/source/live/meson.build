@@ -52,6 +52,7 @@ sources += files(
   'hardware.c',
   'identities.c',
   'isolation.c',
+  'lane_order.c',
   'linger.c',
   'live.c',
   'perf_ring.c',
