@@ -4,8 +4,10 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <signal.h>
 #include <string.h>
 #include <sys/random.h>
+#include <sys/wait.h>
 
 #include "base/alloc.h"
 #include "base/cleanup.h"
@@ -203,29 +205,81 @@ static int take_vacancy(struct outfile *file, struct error *error)
 	return 0;
 }
 
-static int give_name(const struct outfile *file, const char *name)
+static int give_own_name(const struct outfile *file)
 {
 	AUTO_FREE char *self = descriptor_path(file->fd);
 
-	return linkat(AT_FDCWD, self, file->place.directory, name, AT_SYMLINK_FOLLOW) ? -errno : 0;
+	return linkat(AT_FDCWD, self, file->place.directory, file->place.name, AT_SYMLINK_FOLLOW)
+		       ? -errno
+		       : 0;
 }
 
-// Only a rename replaces a file, and a kill just before it leaves the draft's name behind. So
+// The kernel cannot do these two steps in one. Returns an errno.
+static int link_and_rename(const char *self, const struct outfile *file)
+{
+	int directory = file->place.directory;
+
+	if (linkat(AT_FDCWD, self, directory, file->draft, AT_SYMLINK_FOLLOW))
+		return errno;
+	if (!renameat(directory, file->draft, directory, file->place.name))
+		return 0;
+
+	int code = errno;
+
+	unlinkat(directory, file->draft, 0);
+	return code;
+}
+
+// In a process that a SIGKILL for us, or for our group, does not reach. It borrows our memory, as a
+// copy of that can take long.
+static int link_and_rename_apart(const char *self, const struct outfile *file)
+{
+	volatile int code = EINTR;
+	// NOLINTBEGIN(*vfork,*Vfork): the child makes only system calls, with all signals blocked
+	pid_t child = vfork();
+
+	if (!child) {
+		setpgid(0, 0);
+		code = link_and_rename(self, file);
+		_exit(EXIT_SUCCESS);
+	}
+	// NOLINTEND(*vfork,*Vfork)
+	if (child < 0)
+		return link_and_rename(self, file);
+	waitpid(child, NULL, 0);
+	return code;
+}
+
+// A service replaces its file again and again, and would count those processes in what it reports.
+static int replace(const struct outfile *file)
+{
+	AUTO_FREE char *self = descriptor_path(file->fd);
+	sigset_t all, before;
+
+	sigfillset(&all);
+	pthread_sigmask(SIG_BLOCK, &all, &before);
+
+	int code = file->kind == OUTFILE_PUBLIC ? link_and_rename(self, file)
+						: link_and_rename_apart(self, file);
+
+	pthread_sigmask(SIG_SETMASK, &before, NULL);
+	return -code;
+}
+
+// Only a rename replaces a file, and a kill just before it would leave the draft's name behind. So
 // a file without a name gets that one only if its own is taken.
 static int take_place(struct outfile *file, struct error *error)
 {
 	const struct place *place = &file->place;
 
 	if (!file->draft_is_linked) {
-		int status = give_name(file, place->name);
+		int status = give_own_name(file);
 
-		if (!status)
-			return 0;
-		if (status != -EEXIST || file->kind == OUTFILE_NEW_RECORDING ||
-		    (status = give_name(file, file->draft)))
-			return fail(error, -status, "cannot create %s: %s", file->path,
-				    strerror(-status));
-		file->draft_is_linked = true;
+		if (status == -EEXIST && file->kind != OUTFILE_NEW_RECORDING)
+			status = replace(file);
+		return status ? fail(error, -status, "cannot create %s: %s", file->path,
+				     strerror(-status))
+			      : 0;
 	}
 	if (file->kind == OUTFILE_NEW_RECORDING)
 		return take_vacancy(file, error);

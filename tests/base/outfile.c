@@ -5,8 +5,10 @@
 #include <fcntl.h>
 #include <ftw.h>
 #include <glob.h>
+#include <signal.h>
 #include <sys/inotify.h>
 #include <sys/stat.h>
+#include <sys/wait.h>
 
 #include "base/alloc.h"
 #include "base/cleanup.h"
@@ -311,6 +313,50 @@ START_TEST(a_file_has_no_name_before_its_own)
 	assert_holds("run", "new");
 }
 
+static pid_t doomed_group;
+static int deadly_signal;
+
+// NOLINTBEGIN(*-reserved-identifier,cert-dcl*): the linker's names
+__typeof__(renameat) __real_renameat, __wrap_renameat;
+
+int __wrap_renameat(int from_folder, const char *from, int to_folder, const char *to)
+{
+	if (doomed_group)
+		kill(-doomed_group, deadly_signal);
+	return __real_renameat(from_folder, from, to_folder, to);
+}
+// NOLINTEND(*-reserved-identifier,cert-dcl*)
+
+START_TEST(a_kill_while_a_file_is_replaced_leaves_no_other)
+{
+	AUTO_CLOSE int unnamed = open(".", O_RDWR | O_TMPFILE, 0600);
+	int alive[2], status;
+
+	if (unnamed < 0)
+		return;
+	create("run", OUTFILE_REPORT, "old");
+	deadly_signal = _i ? SIGUSR1 : SIGKILL;
+
+	struct outfile *file = begin("run", _i ? OUTFILE_PUBLIC : OUTFILE_REPORT, "new");
+
+	ck_assert(!pipe(alive));
+
+	pid_t child = fork();
+
+	if (!child) {
+		doomed_group = setsid();
+		_exit(doomed_group < 0 || outfile_commit(file, &error));
+	}
+	close(alive[1]);
+	ck_assert_int_eq(read(alive[0], &status, 1), 0);
+	close(alive[0]);
+	outfile_close(file);
+	ck_assert(waitpid(child, &status, 0) == child && WIFSIGNALED(status));
+	assert_holds("run", "new");
+	assert_entries(1);
+}
+END_TEST
+
 Suite *test_suite(void)
 {
 	Suite *suite = suite_create("output files");
@@ -326,6 +372,7 @@ Suite *test_suite(void)
 	tcase_add_test(tests, a_new_recording_replaces_nothing_and_follows_no_link);
 	tcase_add_test(tests, a_new_recording_that_came_second_takes_another_name);
 	tcase_add_loop_test(tests, a_file_has_no_name_before_its_own, 0, OUTFILE_NEW_RECORDING + 1);
+	tcase_add_loop_test(tests, a_kill_while_a_file_is_replaced_leaves_no_other, 0, 2);
 	tcase_add_test(tests, our_own_links_are_followed);
 	tcase_add_test(tests, wrong_paths);
 	tcase_add_test(tests, a_fifo_is_only_written_to);
