@@ -5,6 +5,7 @@ sources += files(
   'alloc.c',
   'cpuset.c',
   'error.c',
+  'heap_limit.c',
   'intern.c',
   'library.c',
   'text_file.c',

@@ -2,7 +2,7 @@
 // Opens files that a traced process names. That process may be hostile.
 #pragma once
 
-// Opens what an O_PATH descriptor stands for, if that is a regular file; or -1.
+// Opens what an O_PATH descriptor stands for, if that is a regular file and not empty; or -1.
 int open_regular(int handle);
 
 // A regular file at `path`, which no link can lead out of the folder `root`; or -1.

@@ -12,6 +12,7 @@
 #define LOOK_PERIOD (10 * NS_PER_MS)
 #define LINE_LIMIT 4096
 #define FILE_LIMIT (128 << 20)
+#define SHARED_LIMIT (512 << 20) // no map is read further once they add up to this
 #define SYMBOL_LIMIT (1 << 20)
 #define REST_FACTOR 10 // a large map is sorted anew at each look, so we look less often
 
@@ -134,6 +135,25 @@ void jit_map_read(struct jit_map *map, FILE *file)
 		drop_overwritten(&map->table);
 }
 
+static void forget_lines(struct jit_map *map)
+{
+	if (map->shared_bytes)
+		*map->shared_bytes -= map->counted_bytes;
+	symbol_table_release(&map->table);
+	map->read_up_to = 0;
+	map->counted_bytes = 0;
+}
+
+static void count_bytes(struct jit_map *map)
+{
+	size_t bytes = map->read_up_to + map->table.symbols.capacity * sizeof(struct symbol);
+
+	if (!map->shared_bytes)
+		return;
+	*map->shared_bytes += bytes - map->counted_bytes;
+	map->counted_bytes = bytes;
+}
+
 static void read_new_lines(struct jit_map *map)
 {
 	AUTO_FREE char *name = xasprintf("perf-%d.map", map->own_pid);
@@ -144,34 +164,37 @@ static void read_new_lines(struct jit_map *map)
 		return;
 	// A JVM writes all of it anew when it is asked for its map.
 	if (status.st_ino != map->inode || status.st_size < map->read_up_to) {
-		symbol_table_release(&map->table);
+		forget_lines(map);
 		map->inode = status.st_ino;
-		map->read_up_to = 0;
 	}
+	if (map->shared_bytes && *map->shared_bytes >= SHARED_LIMIT)
+		return;
 
 	int fd = open_regular(handle);
 	AUTO_FCLOSE FILE *file = fd < 0 ? NULL : fdopen(fd, "r");
 
 	if (file)
 		jit_map_read(map, file);
+	count_bytes(map);
 }
 
-const char *jit_map_find(struct jit_map *map, uint64_t address)
+void jit_map_refresh(struct jit_map *map)
 {
 	uint64_t now = monotonic_ns();
 
 	if (now < map->next_look)
-		return symbol_table_find(&map->table, address);
+		return;
 	read_new_lines(map);
-
-	const char *name = symbol_table_find(&map->table, address);
-
 	map->next_look = now + MAX(LOOK_PERIOD, REST_FACTOR * (monotonic_ns() - now));
-	return name;
+}
+
+const char *jit_map_find(struct jit_map *map, uint64_t address)
+{
+	return symbol_table_find(&map->table, address, &(struct extent){ 0 });
 }
 
 void jit_map_release(struct jit_map *map)
 {
-	symbol_table_release(&map->table);
+	forget_lines(map);
 	*map = (struct jit_map){ 0 };
 }

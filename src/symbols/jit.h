@@ -18,12 +18,18 @@ struct jit_map {
 	ino_t inode;
 	off_t read_up_to;
 	uint64_t next_look;
+	size_t *shared_bytes; // the sizes of all maps, which have a limit together; or NULL
+	size_t counted_bytes; // its own part of that
 };
 
 // While the process lives. `folder` is its /tmp, and is borrowed.
 void jit_map_open(struct jit_map *map, pid_t pid, int folder);
 
-// NULL if the address is not listed, or the file may be anyone's but that process's.
+// Looks for new lines, unless it has just done so or the file may be anyone's but that process's.
+// The names that were found before may be freed.
+void jit_map_refresh(struct jit_map *map);
+
+// NULL if the address is not listed.
 const char *jit_map_find(struct jit_map *map, uint64_t address);
 
 // Takes in the whole lines that it has not seen yet.

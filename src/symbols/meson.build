@@ -7,13 +7,16 @@ config.set10('HAVE_LIBDW', have_stacks)
 
 if have_stacks
   sources += files(
+    'confine.c',
     'files.c',
     'image.c',
     'jit.c',
     'processes.c',
+    'reader.c',
+    'sandbox.c',
     'store.c',
     'table.c',
     'unwind.c',
   )
-  libraries += [libdw, dependency('libelf'), libiberty]
+  libraries += [libdw, dependency('libelf'), dependency('libseccomp'), libiberty]
 endif

@@ -6,10 +6,12 @@
 #include <sys/sysmacros.h>
 
 #include "base/cleanup.h"
+#include "base/clock.h"
 #include "base/hash.h"
 #include "base/text_file.h"
 #include "symbols/files.h"
 #include "symbols/jit.h"
+#include "symbols/reader.h"
 #include "symbols/store.h"
 
 struct mapping {
@@ -35,17 +37,31 @@ struct symbols {
 	struct store store;
 	struct process *processes;
 	unsigned exits;
+	size_t jit_bytes;
+	bool has_jit_names; // the current stack does
+	uint64_t rested_by; // when we will have spent as long without files as waiting for them
 };
 
 #define EXITS_PER_SWEEP 256
 #define MAPPINGS_PER_CHECK 16
+// Events pile up while we wait for files, and there is no end to how many slow ones there can be.
+#define DELAY_LIMIT (15 * NS_PER_S)
 
 struct symbols *symbols_create(const struct symbols_options *options)
 {
 	struct symbols *symbols = xcalloc(1, sizeof(*symbols));
 
 	symbols->options = *options;
+	symbols->store.sandbox =
+		(struct sandbox){ reader_serve, .shares_cpu = options->recorded_by };
+	if (!options->recorded_by)
+		sandbox_start(&symbols->store.sandbox);
 	return symbols;
+}
+
+uint64_t symbols_cpu_time(const struct symbols *symbols)
+{
+	return symbols->store.sandbox.cpu_time;
 }
 
 static struct process *find_process(const struct symbols *symbols, pid_t pid)
@@ -86,6 +102,7 @@ static void open_jit_map(struct symbols *symbols, struct process *process)
 	if (process->jit.own_pid)
 		return;
 	update_root(symbols, process);
+	process->jit.shared_bytes = &symbols->jit_bytes;
 	jit_map_open(&process->jit, process->pid,
 		     store_keep_folder(&symbols->store, handle_within(process->root, "/tmp")));
 }
@@ -119,11 +136,16 @@ static void add_mapping(struct symbols *symbols, struct process *process,
 		if (old->start < mapping->start || old->end > mapping->end)
 			process->mappings.items[kept++] = *old;
 	process->mappings.count = kept;
+
+	struct file *file = store_file(&symbols->store, mapping);
+
+	if (file && store_retire_if_rewritten(&symbols->store, file, process->root))
+		file = store_file(&symbols->store, mapping);
 	*vector_add(&process->mappings) = (struct mapping){
 		mapping->start,
 		mapping->end,
 		mapping->offset,
-		store_file(&symbols->store, mapping),
+		file,
 	};
 	if (process->is_followed)
 		secure(symbols, process, &process->mappings.items[kept]);
@@ -309,13 +331,86 @@ static void read_file(struct symbols *symbols, struct process *process,
 		      const struct mapping *mapping)
 {
 	if (symbols->options.recorded_by) {
-		store_read_recorded(mapping->file, symbols->options.recorded_by);
+		store_read_recorded(&symbols->store, mapping->file, symbols->options.recorded_by);
 		return;
 	}
 
 	struct sighting where = sighting_of(symbols, process, mapping);
 
 	store_read(&symbols->store, mapping->file, &where);
+}
+
+static const struct stretch *find_stretch(const struct mapping *mapping, uint64_t address,
+					  bool may_ask)
+{
+	struct image *image = mapping->file ? mapping->file->image : NULL;
+
+	if (!image || !image_address(image, address - mapping->start + mapping->offset, &address))
+		return NULL;
+	return image_recall(image, address) ?: may_ask ? image_look_up(image, address) : NULL;
+}
+
+static const struct stretch *read_stretch(struct symbols *symbols, struct process *process,
+					  const struct mapping *mapping, uint64_t address)
+{
+	struct file *file = mapping->file;
+	const struct stretch *stretch = NULL;
+
+	// Only by asking do we learn that the sandbox's child was killed.
+	for (int attempt = 0; file && !stretch && attempt < 2; attempt++) {
+		if (file->image && image_take_loss(file->image)) {
+			file->is_read = false;
+			file->tried_for = 0;
+		}
+		if (!file->is_read && file->tried_for != process->pid)
+			read_file(symbols, process, mapping);
+		stretch = find_stretch(mapping, address, true);
+	}
+	return stretch;
+}
+
+// Once for a stack, as its earlier frames point into the map.
+static void refresh_jit_map(struct symbols *symbols, struct process *process)
+{
+	if (symbols->options.recorded_by || symbols->has_jit_names)
+		return;
+	symbols->has_jit_names = true;
+	open_jit_map(symbols, process);
+	jit_map_refresh(&process->jit);
+}
+
+static bool describe(struct symbols *symbols, struct process *process,
+		     const struct mapping *mapping, uint64_t address, struct place *place)
+{
+	const struct stretch *stretch = find_stretch(mapping, address, false);
+	const struct file *file = mapping->file;
+
+	if (!stretch) {
+		uint64_t start = monotonic_ns();
+
+		if (!symbols->options.recorded_by && symbols->rested_by > start + DELAY_LIMIT)
+			return false;
+		stretch = read_stretch(symbols, process, mapping, address);
+		if (!stretch)
+			refresh_jit_map(symbols, process);
+		symbols->rested_by = MAX(symbols->rested_by, start) + 2 * (monotonic_ns() - start);
+	}
+
+	const char *name = stretch ? stretch->function : jit_map_find(&process->jit, address);
+
+	*place = (struct place){
+		.rules = stretch ? stretch->rules : NULL,
+		.frame = { name
+				   ?: file ? file->label
+					   : FRAME_UNKNOWN,
+			   file ? file->path : "" },
+	};
+	return true;
+}
+
+void symbols_begin_stack(struct symbols *symbols)
+{
+	symbols->has_jit_names = false;
 }
 
 bool symbols_locate(struct symbols *symbols, pid_t pid, uint64_t address, struct place *place)
@@ -325,25 +420,9 @@ bool symbols_locate(struct symbols *symbols, pid_t pid, uint64_t address, struct
 	make_whole(symbols, process);
 	for (size_t i = process->mappings.count; i--;) {
 		const struct mapping *mapping = &process->mappings.items[i];
-		struct file *file = mapping->file;
 
-		if (address < mapping->start || address >= mapping->end)
-			continue;
-		*place = (struct place){ .frame.file = file ? file->path : "" };
-		if (file && !file->is_read && file->tried_for != pid)
-			read_file(symbols, process, mapping);
-		if (file && file->image &&
-		    image_address(file->image, address - mapping->start + mapping->offset,
-				  &place->address)) {
-			place->image = file->image;
-			place->frame.name = image_function(file->image, place->address);
-		} else if (!symbols->options.recorded_by) {
-			open_jit_map(symbols, process);
-			place->frame.name = jit_map_find(&process->jit, address);
-		}
-		if (!place->frame.name)
-			place->frame.name = file ? file->label : FRAME_UNKNOWN;
-		return true;
+		if (address >= mapping->start && address < mapping->end)
+			return describe(symbols, process, mapping, address, place);
 	}
 	return false;
 }
@@ -361,6 +440,7 @@ struct user_frame symbols_name(struct symbols *symbols, pid_t pid, uint64_t addr
 {
 	struct place place;
 
+	symbols_begin_stack(symbols);
 	return symbols_locate(symbols, pid, address, &place)
 		       ? place.frame
 		       : (struct user_frame){ FRAME_TRUNCATED, "" };

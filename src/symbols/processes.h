@@ -2,15 +2,17 @@
 // What code each process has where.
 #pragma once
 
-#include "symbols/image.h"
+#include "symbols/rules.h"
 #include "symbols/symbols.h"
 
 // What lies at an address.
 struct place {
-	struct image *image; // or NULL
-	uint64_t address;    // in the image
+	const struct rules *rules; // or NULL
 	struct user_frame frame;
 };
 
-// False if the process has no code there.
+// The places that were located before are no longer in use.
+void symbols_begin_stack(struct symbols *symbols);
+
+// False if the process has no code there, or if we have no time to find out what it is.
 bool symbols_locate(struct symbols *symbols, pid_t pid, uint64_t address, struct place *place);

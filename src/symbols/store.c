@@ -46,6 +46,24 @@ struct file *store_file(struct store *store, const struct code_mapping *mapping)
 	return file;
 }
 
+bool store_retire_if_rewritten(struct store *store, struct file *file, int root)
+{
+	const char *path = root < 0 ? file->path : file->path + 1;
+	struct statx status;
+
+	// It asks no server: we are between two drains.
+	if (!file->written.tv_sec ||
+	    statx(root, path, AT_STATX_DONT_SYNC, STATX_INO | STATX_MTIME, &status) ||
+	    status.stx_ino != file->inode ||
+	    (status.stx_mtime.tv_sec == file->written.tv_sec &&
+	     status.stx_mtime.tv_nsec == file->written.tv_nsec))
+		return false;
+	HASH_DEL(store->files, file);
+	file->key[0] = '-';
+	HASH_ADD_KEYPTR(hh, store->files, file->key, strlen(file->key), file);
+	return true;
+}
+
 int store_keep_folder(struct store *store, int handle)
 {
 	AUTO_CLOSE int fd = handle;
@@ -113,12 +131,20 @@ void store_secure(struct store *store, struct file *file, const struct sighting 
 	store->held_files += file->is_secured;
 }
 
+static bool load(struct store *store, struct file *file, int fd, int root)
+{
+	file->image = file->image ?: image_create(&store->sandbox);
+	return image_load(file->image, fd, root, file->path, file->build_id);
+}
+
 void store_read(struct store *store, struct file *file, const struct sighting *where)
 {
+	struct stat status;
+
 	file->tried_for = where->pid;
 	if (file->path[0] != '/') {
 		file->is_read = true;
-		file->image = image_open_vdso();
+		load(store, file, -1, -1);
 		return;
 	}
 
@@ -132,22 +158,21 @@ void store_read(struct store *store, struct file *file, const struct sighting *w
 	if (fd < 0)
 		fd = keep_if_same(open_within(our_root, file->path), file);
 	file->is_read = fd >= 0;
-	if (file->is_read)
-		file->image = image_open(fd, root, file->path);
+	if (!file->is_read)
+		return;
+	if (!file->image && !fstat(fd, &status))
+		file->written = status.st_mtim;
+	load(store, file, fd, root);
 }
 
-static struct image *open_build(const struct file *file, int root, const char *path)
+static bool load_build(struct store *store, struct file *file, int root, const char *path)
 {
 	int fd = open_within(root, path);
-	struct image *image = fd < 0 ? NULL : image_open(fd, root, file->path);
 
-	if (image && image_is_build(image, file->build_id))
-		return image;
-	image_close(image);
-	return NULL;
+	return fd >= 0 && load(store, file, fd, root);
 }
 
-void store_read_recorded(struct file *file, time_t recorded_by)
+void store_read_recorded(struct store *store, struct file *file, time_t recorded_by)
 {
 	AUTO_CLOSE int root = open("/", O_PATH | O_CLOEXEC);
 	const char *id = file->build_id;
@@ -159,20 +184,21 @@ void store_read_recorded(struct file *file, time_t recorded_by)
 		AUTO_FREE char *copy = xasprintf("%s/.debug/.build-id/%.2s/%s/elf",
 						 getenv("HOME") ?: "", id, id + 2);
 
-		file->image = open_build(file, root, file->path) ?: open_build(file, root, copy);
+		if (!load_build(store, file, root, file->path))
+			load_build(store, file, root, copy);
 		return;
 	}
 
 	AUTO_CLOSE int fd = keep_if_same(open_within(root, file->path), file);
 
 	if (fd >= 0 && !fstat(fd, &status) && status.st_ctime <= recorded_by)
-		file->image = image_open(take_fd(&fd), root, file->path);
+		load(store, file, take_fd(&fd), root);
 }
 
 static void release_file(struct store *store, struct file *file)
 {
 	store->held_files -= file->held >= 0;
-	image_close(file->image);
+	image_destroy(file->image);
 	close_cleanup(&file->held);
 	free(file->build_id);
 	free(file->label);
@@ -186,6 +212,8 @@ void store_sweep(struct store *store)
 	size_t kept = 0;
 
 	HASH_ITER (hh, store->files, file, next) {
+		if (file->image)
+			image_trim(file->image);
 		if (file->unused_sweeps++ < (file->image ? SWEEPS_KEPT : 1))
 			continue;
 		// NOLINTNEXTLINE(clang-analyzer-unix.Malloc): it cannot follow uthash
@@ -206,6 +234,7 @@ void store_sweep(struct store *store)
 
 void store_release(struct store *store)
 {
+	sandbox_stop(&store->sandbox);
 	for (struct file *file = store->files; file; file = file->hh.next)
 		release_file(store, file);
 	HASH_FREE_ALL(store->files);

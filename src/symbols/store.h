@@ -19,7 +19,8 @@ struct file {
 	bool is_secured, is_read;
 	pid_t tried_for; // another process may lead us to a file that this one did not
 	struct image *image;
-	unsigned unused_sweeps; // zero it before each sweep for as long as it is in use
+	struct timespec written; // when it last was, by the time that we read it from a process
+	unsigned unused_sweeps;  // zero it before each sweep for as long as it is in use
 };
 
 struct folder {
@@ -28,8 +29,9 @@ struct folder {
 	bool is_used;
 };
 
-// A zeroed one is empty.
+// A zeroed one is empty, and needs only its sandbox's server.
 struct store {
+	struct sandbox sandbox;
 	struct file *files;
 	VECTOR(struct folder) folders;
 	unsigned held_files;
@@ -37,6 +39,10 @@ struct store {
 
 // NULL for anonymous memory.
 struct file *store_file(struct store *store, const struct code_mapping *mapping);
+
+// For a file that is mapped once more: cp, for one, puts a new program into the old inode. If so,
+// those that have it keep it, and store_file() gives a new one. `root` is the process's, or -1.
+bool store_retire_if_rewritten(struct store *store, struct file *file, int root);
 
 // Takes a handle over, and returns one for the same folder that lasts until a sweep; or -1.
 int store_keep_folder(struct store *store, int handle);
@@ -59,6 +65,6 @@ void store_secure(struct store *store, struct file *file, const struct sighting 
 void store_read(struct store *store, struct file *file, const struct sighting *where);
 
 // For another tracer's recording: only a file that is surely the same is read.
-void store_read_recorded(struct file *file, time_t recorded_by);
+void store_read_recorded(struct store *store, struct file *file, time_t recorded_by);
 
 void store_release(struct store *store);

@@ -35,7 +35,11 @@ struct symbols_options {
 	time_t recorded_by;
 };
 
+// Programs' files are parsed by a child process. For a live source it starts now.
 struct symbols *symbols_create(const struct symbols_options *options);
+
+// What that child has used.
+uint64_t symbols_cpu_time(const struct symbols *symbols);
 
 // What processes have mapped, in time order. One that we were not told of is looked up in /proc.
 void symbols_preload(struct symbols *symbols, pid_t pid);

@@ -9,8 +9,6 @@
 #include <libiberty/ansidecl.h>
 #include <libiberty/demangle.h>
 
-#define NAME_LIMIT 1024
-
 struct demangling {
 	char text[NAME_LIMIT + 1];
 	size_t length;
@@ -72,7 +70,7 @@ void symbol_table_sort(struct symbol_table *table)
 	table->sorted_count = table->symbols.count;
 }
 
-const char *symbol_table_find(struct symbol_table *table, uint64_t address)
+const char *symbol_table_find(struct symbol_table *table, uint64_t address, struct extent *extent)
 {
 	struct symbol *symbols = table->symbols.items;
 	size_t low = 0, high = table->symbols.count;
@@ -86,9 +84,20 @@ const char *symbol_table_find(struct symbol_table *table, uint64_t address)
 		else
 			high = middle;
 	}
-	if (!low || address - symbols[low - 1].address >= symbols[low - 1].size)
+	*extent = (struct extent){ 0, low < table->symbols.count ? symbols[low].address - 1
+								 : UINT64_MAX };
+	if (!low)
 		return NULL;
-	return demangle(&symbols[low - 1]);
+
+	struct symbol *symbol = &symbols[low - 1];
+
+	if (address - symbol->address >= symbol->size) {
+		extent->first = symbol->address + symbol->size;
+		return NULL;
+	}
+	extent->first = symbol->address;
+	extent->last = symbol->address + MIN(extent->last - symbol->address, symbol->size - 1);
+	return demangle(symbol);
 }
 
 void symbol_table_release(struct symbol_table *table)

@@ -7,6 +7,8 @@
 
 #include "base/vector.h"
 
+#define NAME_LIMIT 1024
+
 struct symbol {
 	uint64_t address, size;
 	const char *name; // borrowed
@@ -20,8 +22,12 @@ struct symbol_table {
 	size_t sorted_count;
 };
 
-// Demangled; NULL if no symbol covers the address.
-const char *symbol_table_find(struct symbol_table *table, uint64_t address);
+struct extent {
+	uint64_t first, last;
+};
+
+// Demangled; NULL if no symbol covers the address. The answer is the same throughout `extent`.
+const char *symbol_table_find(struct symbol_table *table, uint64_t address, struct extent *extent);
 
 // By address. symbol_table_find() sees to this itself.
 void symbol_table_sort(struct symbol_table *table);

@@ -12,8 +12,6 @@
 #ifdef __x86_64__
 #define FRAME_POINTER 6
 #define STACK_POINTER 7
-#define REGISTER_COUNT 17
-#define CALLEE_SAVED (BIT(3) | BIT(6) | BIT(12) | BIT(13) | BIT(14) | BIT(15))
 #define PC_IN_PT_REGS 16
 #define ADDRESS_MASK UINT64_MAX
 static const uint8_t place_in_pt_regs[REGISTER_COUNT] = { 10, 12, 11, 5, 13, 14, 4, 19, 9,
@@ -23,8 +21,6 @@ static const uint8_t place_in_pt_regs[REGISTER_COUNT] = { 10, 12, 11, 5, 13, 14,
 #define FRAME_POINTER 29
 #define LINK_REGISTER 30
 #define STACK_POINTER 31
-#define REGISTER_COUNT 32
-#define CALLEE_SAVED 0x7ff80000U // x19 to x30
 #define PC_IN_PT_REGS 32
 #define ADDRESS_MASK ((UINT64_C(1) << 48) - 1) // pointer authentication signs the rest
 #define PLACE_IN_PT_REGS(number) (number)
@@ -42,6 +38,7 @@ struct frame {
 struct evaluation {
 	const struct user_thread *thread;
 	const struct frame *frame;
+	const struct rules *rules;
 	uint64_t cfa;
 	uint64_t stack[EXPRESSION_DEPTH];
 	unsigned depth;
@@ -97,7 +94,7 @@ static bool combine(struct evaluation *evaluation, unsigned operator)
 	}
 }
 
-static bool apply(struct evaluation *evaluation, const Dwarf_Op *op)
+static bool apply(struct evaluation *evaluation, const struct operation *op)
 {
 	uint64_t *top = evaluation->depth ? &evaluation->stack[evaluation->depth - 1] : NULL;
 
@@ -109,7 +106,7 @@ static bool apply(struct evaluation *evaluation, const Dwarf_Op *op)
 	case DW_OP_breg0 ... DW_OP_breg31:
 		return push_register(evaluation, op->atom - DW_OP_breg0, op->number);
 	case DW_OP_bregx:
-		return push_register(evaluation, op->number, op->number2);
+		return push_register(evaluation, op->number, op->offset);
 	case DW_OP_regx:
 		return push_register(evaluation, op->number, 0);
 	case DW_OP_call_frame_cfa:
@@ -125,12 +122,15 @@ static bool apply(struct evaluation *evaluation, const Dwarf_Op *op)
 	}
 }
 
-static bool evaluate(struct evaluation *evaluation, const Dwarf_Op *ops, size_t count,
-		     uint64_t *value)
+static bool evaluate(struct evaluation *evaluation, struct rule rule, uint64_t *value)
 {
+	const struct rules *rules = evaluation->rules;
+
+	if (rule.kind != RULE_EXPRESSION || rule.first + rule.count > rules->operation_count)
+		return false;
 	evaluation->depth = 0;
-	for (size_t i = 0; i < count; i++)
-		if (!apply(evaluation, &ops[i]))
+	for (size_t i = 0; i < rule.count; i++)
+		if (!apply(evaluation, &rules->operations[rule.first + i]))
 			return false;
 	if (!evaluation->depth)
 		return false;
@@ -139,49 +139,42 @@ static bool evaluate(struct evaluation *evaluation, const Dwarf_Op *ops, size_t 
 }
 
 // What a register held in the caller. STEP_OUTERMOST if the rules call it undefined.
-static enum step restore(struct evaluation *evaluation, Dwarf_Frame *rules, int number,
-			 uint64_t *value)
+static enum step restore(struct evaluation *evaluation, int number, uint64_t *value)
 {
-	Dwarf_Op room[3], *ops;
-	size_t count;
+	struct rule rule = evaluation->rules->registers[number];
 
-	if (dwarf_frame_register(rules, number, room, &ops, &count))
-		return STEP_FAILED;
-	if (!count && ops)
+	if (rule.kind == RULE_UNDEFINED)
 		return STEP_OUTERMOST;
-	if (!count) {
+	if (rule.kind == RULE_UNCHANGED) {
 		*value = evaluation->frame->registers[number];
 		return evaluation->frame->known & BIT(number) ? STEP_TAKEN : STEP_FAILED;
 	}
+	if (!evaluate(evaluation, rule, value))
+		return STEP_FAILED;
 
-	unsigned last = ops[count - 1].atom;
+	unsigned last = evaluation->rules->operations[rule.first + rule.count - 1].atom;
 	bool is_address = last != DW_OP_stack_value && last != DW_OP_regx;
 	const struct user_thread *thread = evaluation->thread;
 
-	return evaluate(evaluation, ops, count, value) &&
-			       (!is_address || thread->read(thread->context, *value, value))
-		       ? STEP_TAKEN
-		       : STEP_FAILED;
+	return !is_address || thread->read(thread->context, *value, value) ? STEP_TAKEN
+									   : STEP_FAILED;
 }
 
-static enum step step_by_rules(const struct user_thread *thread, Dwarf_Frame *rules,
+static enum step step_by_rules(const struct user_thread *thread, const struct rules *rules,
 			       const struct frame *frame, struct frame *caller)
 {
-	struct evaluation evaluation = { .thread = thread, .frame = frame };
-	int return_register = dwarf_frame_info(rules, NULL, NULL, &caller->is_interrupted);
-	Dwarf_Op *ops;
-	size_t count;
+	struct evaluation evaluation = { .thread = thread, .frame = frame, .rules = rules };
 
-	if (return_register < 0 || return_register >= REGISTER_COUNT ||
-	    dwarf_frame_cfa(rules, &ops, &count) ||
-	    !evaluate(&evaluation, ops, count, &evaluation.cfa))
+	caller->is_interrupted = rules->is_signal_frame;
+	if (rules->return_register >= REGISTER_COUNT ||
+	    !evaluate(&evaluation, rules->frame_address, &evaluation.cfa))
 		return STEP_FAILED;
 	for (int number = 0; number < REGISTER_COUNT; number++) {
 		// A signal's frame holds every register.
 		if (!caller->is_interrupted && !(CALLEE_SAVED & BIT(number)))
 			continue;
 
-		enum step step = restore(&evaluation, rules, number, &caller->registers[number]);
+		enum step step = restore(&evaluation, number, &caller->registers[number]);
 
 		// libdw's defaults for x86-64 leave rbx undefined, though a function must keep it.
 		if (step == STEP_OUTERMOST && frame->known & BIT(number))
@@ -193,7 +186,7 @@ static enum step step_by_rules(const struct user_thread *thread, Dwarf_Frame *ru
 	if (!caller->is_interrupted || !(caller->known & BIT(STACK_POINTER)))
 		caller->registers[STACK_POINTER] = evaluation.cfa;
 	caller->known |= BIT(STACK_POINTER);
-	return restore(&evaluation, rules, return_register, &caller->pc);
+	return restore(&evaluation, rules->return_register, &caller->pc);
 }
 
 static enum step step_by_frame_pointer(const struct user_thread *thread, const struct frame *frame,
@@ -240,10 +233,8 @@ static enum step step_from_leaf(UNUSED const struct user_thread *thread, const s
 static enum step step_out(const struct user_thread *thread, const struct place *place,
 			  const struct frame *frame, struct frame *caller)
 {
-	Dwarf_Frame *rules = place->image ? image_frame(place->image, place->address) : NULL;
-
-	if (rules)
-		return step_by_rules(thread, rules, frame, caller);
+	if (place->rules)
+		return step_by_rules(thread, place->rules, frame, caller);
 	return is_in_clone(frame, place) ? step_from_leaf(thread, frame, caller)
 					 : step_by_frame_pointer(thread, frame, caller);
 }
@@ -259,6 +250,7 @@ size_t symbols_unwind(struct symbols *symbols, const struct user_thread *thread,
 	struct place place;
 	size_t count = 0;
 
+	symbols_begin_stack(symbols);
 	for (int number = 0; number < REGISTER_COUNT; number++)
 		frame.registers[number] = thread->registers[PLACE_IN_PT_REGS(number)];
 	// A return address lies after its call, which may be the last instruction of a function.

@@ -2,7 +2,7 @@
 wrap = '-Wl,--wrap=@0@'
 fuzz_wraps = []
 foreach name : ['is_of_running_kernel', 'local_formats_load', 'read_isolated', 'refuse_call',
-                'totals_audit']
+                'sandbox_call', 'totals_audit']
   fuzz_wraps += wrap.format(name)
 endforeach
 

@@ -4,6 +4,7 @@
 
 #include "config.h"
 #include "fuzz/fuzz.h"
+#include "symbols/sandbox.h"
 #include "symbols/symbols.h"
 
 #if HAVE_LIBDW
@@ -12,6 +13,22 @@
 #define START 0x10000
 #define CODE_SIZE 2048
 #define STEP 8
+
+// NOLINTBEGIN(*-reserved-identifier,cert-dcl*): the linker's name
+__typeof__(sandbox_call) __wrap_sandbox_call;
+
+// In this process, where the fuzzer and the sanitizers see what the reader does.
+int __wrap_sandbox_call(struct sandbox *sandbox, const struct sandbox_call *call)
+{
+	uint64_t reply[SANDBOX_MESSAGE_LIMIT / sizeof(uint64_t)];
+	size_t size = sandbox->serve(call->request, call->fd, reply);
+
+	if (size > call->reply_size)
+		found_fault("a reply is too long");
+	memcpy(memset(call->reply, 0, call->reply_size), reply, size);
+	return 0;
+}
+// NOLINTEND(*-reserved-identifier,cert-dcl*)
 
 // Every word of the stack leads back into the code.
 static bool read_word(UNUSED void *context, uint64_t address, uint64_t *word)

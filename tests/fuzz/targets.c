@@ -47,7 +47,7 @@ static void fuzz_kallsyms(const uint8_t *data, size_t size)
 #if HAVE_LIBDW
 static void find_jit_function(void *map, uint64_t address)
 {
-	check_name(symbol_table_find(&((struct jit_map *)map)->table, address));
+	check_name(jit_map_find(map, address));
 }
 
 // A compiler adds to its map while we read it.

@@ -7,7 +7,7 @@ test('quotas', executable('test-quotas', 'quotas.c', dependencies: harness))
 
 if have_stacks
   test('giving-back', executable('test-giving-back', 'symbols.c',
-    link_args: ['-Wl,--wrap=image_open,--wrap=image_close'],
+    link_args: ['-Wl,--wrap=image_create,--wrap=image_destroy,--wrap=image_address'],
     dependencies: harness,
   ), timeout: 300)
 endif

@@ -9,30 +9,40 @@
 
 #include "base/cleanup.h"
 #include "harness.h"
+#include "symbols/image.h"
 #include "symbols/processes.h"
 
 #define PROGRAMS 40
 #define TIDYINGS 12 // two for a process or a mapping, and then those for its file
 
 static struct symbols *symbols;
-static int images;
+static int images, addresses_found;
 
 // NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp): the linker's names
-__typeof__(image_open) __real_image_open, __wrap_image_open;
-__typeof__(image_close) __real_image_close, __wrap_image_close;
+__typeof__(image_create) __real_image_create, __wrap_image_create;
+__typeof__(image_destroy) __real_image_destroy, __wrap_image_destroy;
+__typeof__(image_address) __real_image_address, __wrap_image_address;
 
-struct image *__wrap_image_open(int fd, int root, const char *path)
+bool __wrap_image_address(const struct image *image, uint64_t offset, uint64_t *address)
 {
-	struct image *image = __real_image_open(fd, root, path);
+	bool is_found = __real_image_address(image, offset, address);
+
+	addresses_found += is_found;
+	return is_found;
+}
+
+struct image *__wrap_image_create(struct sandbox *sandbox)
+{
+	struct image *image = __real_image_create(sandbox);
 
 	images += image != NULL;
 	return image;
 }
 
-void __wrap_image_close(struct image *image)
+void __wrap_image_destroy(struct image *image)
 {
 	images -= image != NULL;
-	__real_image_close(image);
+	__real_image_destroy(image);
 }
 // NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp)
 
@@ -78,7 +88,8 @@ static bool has_image(pid_t pid, const struct code_mapping *program)
 {
 	struct place place;
 
-	return symbols_locate(symbols, pid, program->start, &place) && place.image;
+	addresses_found = 0;
+	return symbols_locate(symbols, pid, program->start, &place) && addresses_found;
 }
 
 static void tidy(int times)

@@ -49,6 +49,7 @@ static void tear_down(void)
 static const char *name_at(uint64_t address)
 {
 	map.next_look = 0;
+	jit_map_refresh(&map);
 	return jit_map_find(&map, address);
 }
 
@@ -71,6 +72,34 @@ START_TEST(a_map_that_is_written_anew_is_read_anew)
 	write_map("w", "2000 1 b\n");
 	ck_assert_pstr_eq(name_at(0x2000), "b");
 	ck_assert_ptr_null(name_at(0x1000));
+}
+END_TEST
+
+START_TEST(all_maps_have_one_limit_together)
+{
+	const size_t limit = 512 << 20;
+	size_t bytes = limit;
+
+	map.shared_bytes = &bytes;
+	ck_assert_ptr_null(name_at(0x1000));
+	bytes--;
+	ck_assert_pstr_eq(name_at(0x1000), "first");
+	write_map("a", "2000 1 second\n");
+	ck_assert_ptr_null(name_at(0x2000));
+	jit_map_release(&map);
+	ck_assert_uint_eq(bytes, limit - 1);
+}
+END_TEST
+
+START_TEST(a_map_is_read_up_to_128_mib)
+{
+	static const char last[] = "\n2000 1 last\n";
+
+	ck_assert(!truncate(name, (128 << 20) - strlen(last)));
+	write_map("a", last);
+	write_map("a", "3000 1 beyond\n");
+	ck_assert_pstr_eq(name_at(0x2000), "last");
+	ck_assert_ptr_null(name_at(0x3000));
 }
 END_TEST
 
@@ -129,6 +158,8 @@ Suite *test_suite(void)
 	tcase_add_checked_fixture(tests, set_up, tear_down);
 	tcase_add_test(tests, a_later_line_wins_wherever_two_overlap);
 	tcase_add_test(tests, a_map_that_is_written_anew_is_read_anew);
+	tcase_add_test(tests, all_maps_have_one_limit_together);
+	tcase_add_test(tests, a_map_is_read_up_to_128_mib);
 	tcase_add_test(tests, a_map_from_before_the_process_is_stale);
 	tcase_add_test(tests, links_and_fifos_are_not_read);
 	tcase_add_test(tests, a_process_that_has_gone_vouches_for_nothing);

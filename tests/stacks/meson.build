@@ -39,4 +39,7 @@ test('blocked', executable('test-blocked', 'briefs.c', 'joining.c', 'reasons.c',
 
 if have_stacks
   test('jit-maps', executable('test-jit-maps', 'jit.c', dependencies: harness), timeout: 120)
+  test('sandbox', executable('test-sandbox', 'sandbox.c', dependencies: harness), timeout: 300)
+  test('bad-programs', executable('test-bad-programs', 'bad_programs.c', 'made_program.c',
+    dependencies: harness, link_args: '-Wl,--wrap=sandbox_call,--wrap=clock_gettime'), timeout: 300)
 endif

@@ -6,6 +6,7 @@
 #include <sys/resource.h>
 
 #include "base/cleanup.h"
+#include "base/heap_limit.h"
 #include "base/text_file.h"
 #include "source/ctf/files.h"
 
@@ -13,20 +14,13 @@
 
 void ctf_set_limits(void)
 {
-	AUTO_FREE char *status = read_text_file("/proc/self/status");
-	const char *in_use = status ? strstr(status, "\nVmData:") : NULL;
 	struct rlimit limit;
 
 	if (!getrlimit(RLIMIT_NOFILE, &limit)) {
 		limit.rlim_cur = limit.rlim_max;
 		setrlimit(RLIMIT_NOFILE, &limit);
 	}
-	if (in_use && !getrlimit(RLIMIT_DATA, &limit)) {
-		uint64_t kilobytes = strtoull(in_use + strlen("\nVmData:"), NULL, 10);
-
-		limit.rlim_cur = MIN(limit.rlim_cur, kilobytes * 1024 + HEAP_LIMIT);
-		setrlimit(RLIMIT_DATA, &limit);
-	}
+	limit_heap_growth(HEAP_LIMIT);
 }
 
 static bool is_stream_file(const char *path)

@@ -207,6 +207,8 @@ static void take_stock(struct capture *base, bool opening)
 			MIN(skipped - capture->skipped, UINT32_MAX);
 	capture->skipped = skipped;
 	capture->window_is_open = true;
+	if (has_stacks(capture))
+		base->helper_cpu_time = stacks_helper_cpu_time(capture->stacks);
 	source_set_number(capture->source, FACT_OVERFLOWED, capture->translator.dropped);
 	for (unsigned cpu = cpuset_next(isolated, 0); cpu < capture->probe.rings.count;
 	     cpu = cpuset_next(isolated, cpu + 1)) {
@@ -283,15 +285,19 @@ static int attach_and_calibrate(struct bpf_capture *capture, struct error *error
 static int follow(struct bpf_capture *capture, const struct capture_context *context,
 		  struct error *error)
 {
-	int status = following_open(&capture->following, context->options, &capture->probe,
-				    context->source, error);
+	int status = 0;
 
-	if (status || !context->options->stacks)
-		return status;
-	drain_add(&capture->drain, &capture->probe.stack_rings);
-	return HAVE_LIBDW ? stacks_open(&capture->stacks, &capture->translator, &capture->drain,
-					context, capture->base.drain_period, error)
-			  : -ENOTSUP;
+	// First, as it starts a process, and from the next step on our children are followed.
+	if (context->options->stacks) {
+		drain_add(&capture->drain, &capture->probe.stack_rings);
+		status = HAVE_LIBDW ? stacks_open(&capture->stacks, &capture->translator,
+						  &capture->drain, context,
+						  capture->base.drain_period, error)
+				    : -ENOTSUP;
+	}
+	return status
+		       ?: following_open(&capture->following, context->options, &capture->probe,
+					 context->source, error);
 }
 
 int bpf_capture_open(struct capture **opened, const struct capture_context *context,

@@ -9,7 +9,8 @@
 struct capture {
 	const struct capture_ops *ops;
 	uint64_t drain_period;
-	uint64_t watermark; // every event up to this time has been sent
+	uint64_t watermark;       // every event up to this time has been sent
+	uint64_t helper_cpu_time; // of a process that works for it, when stock was last taken
 };
 
 // What outlasts the capture.

@@ -337,7 +337,8 @@ static int run_window(struct live *live, struct error *error)
 	if (!status)
 		status = close_window(live, error);
 	source_set_number(live->source, FACT_RECORDER_CPU,
-			  clock_ns(CLOCK_THREAD_CPUTIME_ID) - cpu_time);
+			  clock_ns(CLOCK_THREAD_CPUTIME_ID) - cpu_time +
+				  live->capture->helper_cpu_time);
 	setpriority(PRIO_PROCESS, 0, old_nice);
 	if (ended || !live->options.command)
 		return status;

@@ -340,6 +340,11 @@ void stacks_send_late(struct stacks *stacks)
 	stacks->drain->watermark = stacks->window_end;
 }
 
+uint64_t stacks_helper_cpu_time(const struct stacks *stacks)
+{
+	return symbols_cpu_time(stacks->frames.symbols);
+}
+
 void stacks_detach(struct stacks *stacks)
 {
 	samplers_stop(&stacks->samplers);

@@ -34,5 +34,8 @@ int stacks_send_blocked(struct stacks *stacks, uint64_t time, struct error *erro
 // uses up the records after the window.
 void stacks_send_late(struct stacks *stacks);
 
+// Of the process that parses programs' files.
+uint64_t stacks_helper_cpu_time(const struct stacks *stacks);
+
 void stacks_detach(struct stacks *stacks);
 void stacks_close(struct stacks *stacks);
