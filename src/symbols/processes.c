@@ -330,6 +330,12 @@ void symbols_forget_processes(struct symbols *symbols)
 static void read_file(struct symbols *symbols, struct process *process,
 		      const struct mapping *mapping)
 {
+	if (symbols->options.find_build_id && !mapping->file->build_id) {
+		const char *id = symbols->options.find_build_id(symbols->options.context,
+								mapping->file->path);
+
+		mapping->file->build_id = id ? xstrdup(id) : NULL;
+	}
 	if (symbols->options.recorded_by) {
 		store_read_recorded(&symbols->store, mapping->file, symbols->options.recorded_by);
 		return;

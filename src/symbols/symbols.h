@@ -33,6 +33,9 @@ struct symbols_options {
 	// Not 0 for another tracer's file, which was written by then. Its processes are not ours to
 	// look up.
 	time_t recorded_by;
+	// For such a file's mappings that came without one; asked when a stack first leads there.
+	const char *(*find_build_id)(const void *context, const char *path);
+	const void *context;
 };
 
 // Programs' files are parsed by a child process. For a live source it starts now.

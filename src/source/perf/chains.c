@@ -100,7 +100,7 @@ static void add_kernel_frame(struct perf_chains *chains, uint64_t address)
 static struct symbols *symbols_of(struct perf_chains *chains)
 {
 	if (HAVE_LIBDW && !chains->symbols)
-		chains->symbols = user_frames_create(chains->input);
+		chains->symbols = user_frames_create(chains->input, chains->header);
 	return chains->symbols;
 }
 
@@ -189,7 +189,7 @@ void perf_chains_take(struct perf_chains *chains, const struct item *item)
 	if (record.type == PERF_RECORD_SAMPLE)
 		take_sample(chains, &record);
 	else if (HAVE_LIBDW)
-		user_frames_note(symbols_of(chains), chains->header, &record);
+		user_frames_note(symbols_of(chains), &record);
 	chains->pieces.count = 0;
 }
 

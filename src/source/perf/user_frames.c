@@ -27,17 +27,25 @@ static const uint8_t place_in_pt_regs[] = { 10, 5,    11,   12,   13,   14,   4,
 #define PLACE_IN_PT_REGS(number) (number)
 #endif
 
-struct symbols *user_frames_create(const struct input *input)
+// In a pipe, perf inject puts a build id after the mapping, just before the first sample in it.
+static const char *find_build_id(const void *header, const char *path)
+{
+	return perf_header_build_id(header, path);
+}
+
+struct symbols *user_frames_create(const struct input *input, const struct perf_header *header)
 {
 	struct stat status;
 	bool is_dated = input->path && !stat(input->path, &status) && status.st_mtime > 0;
 
-	return symbols_create(&(struct symbols_options){ .recorded_by = is_dated ? status.st_mtime
-										 : time(NULL) });
+	return symbols_create(&(struct symbols_options){
+		.recorded_by = is_dated ? status.st_mtime : time(NULL),
+		.find_build_id = find_build_id,
+		.context = header,
+	});
 }
 
-static void note_mapping(struct symbols *symbols, const struct perf_header *header,
-			 const struct perf_record *record)
+static void note_mapping(struct symbols *symbols, const struct perf_record *record)
 {
 	struct cursor body = record->body;
 	pid_t pid = (pid_t)cursor_32(&body);
@@ -63,13 +71,12 @@ static void note_mapping(struct symbols *symbols, const struct perf_header *head
 		cursor_64(&body); // protection and flags
 	}
 	mapping.path = cursor_string(&body);
-	mapping.build_id = build_id ?: perf_header_build_id(header, mapping.path);
+	mapping.build_id = build_id;
 	if (!body.overrun && pid > 0 && !(record->misc & PERF_RECORD_MISC_MMAP_DATA))
 		symbols_map(symbols, pid, &mapping);
 }
 
-void user_frames_note(struct symbols *symbols, const struct perf_header *header,
-		      const struct perf_record *record)
+void user_frames_note(struct symbols *symbols, const struct perf_record *record)
 {
 	struct cursor body = record->body;
 	pid_t pid = (pid_t)cursor_32(&body), parent = (pid_t)cursor_32(&body);
@@ -89,7 +96,7 @@ void user_frames_note(struct symbols *symbols, const struct perf_header *header,
 			symbols_exit(symbols, pid);
 		break;
 	default:
-		note_mapping(symbols, header, record);
+		note_mapping(symbols, record);
 	}
 }
 
