@@ -39,6 +39,8 @@ test('blocked', executable('test-blocked', 'briefs.c', 'joining.c', 'reasons.c',
 
 if have_stacks
   test('jit-maps', executable('test-jit-maps', 'jit.c', dependencies: harness), timeout: 120)
+  test('deep-stacks', executable('test-deep-stacks', 'depth.c', dependencies: harness,
+    link_args: '-Wl,--wrap=calls_function_name,--wrap=symbols_locate'), timeout: 120)
   test('sandbox', executable('test-sandbox', 'sandbox.c', dependencies: harness), timeout: 300)
   test('bad-programs', executable('test-bad-programs', 'bad_programs.c', 'made_program.c',
     dependencies: harness, link_args: '-Wl,--wrap=sandbox_call,--wrap=clock_gettime'), timeout: 300)

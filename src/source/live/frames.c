@@ -102,6 +102,8 @@ char *frames_of_kernel(struct frames *frames, const struct stack *stack, bool *i
 		*in_interrupt =
 			stack->role == ROLE_WAKER && frame_begins_interrupt(name, strlen(name));
 	}
+	if (stack->kernel_frames >= KERNEL_FRAME_LIMIT && !*in_interrupt)
+		stack_text_add_kernel(&frames->text, FRAME_TRUNCATED, strlen(FRAME_TRUNCATED));
 	return take_text(frames);
 }
 
