@@ -161,6 +161,57 @@ test_endless_compression_inside_a_format() {
 	done
 }
 
+test_too_many_files_in_an_archive() {
+	need_libarchive
+	machine 1 >trace
+	touch README
+	tar cf - --format=ustar README | head -c 512 >members
+	multiply members 17
+	{ head -c $((99999 * 512)) members && tar cf - trace; } >most.tar
+	{ head -c $((100000 * 512)) members && tar cf - trace; } >more.tar
+	run 0 capped threads most.tar
+	run 1 capped threads more.tar
+	has "$err" 'more.tar holds more than 100000 files'
+}
+
+# Each packet has a bundle for CPU 0, and the number of its writer.
+test_too_many_writers_of_ftrace_events() {
+	local writer
+
+	cp "$SEEDS/perfetto/plain" trace
+	for writer in {1000..1255}; do
+		printf '\x0a\x07\x0a\x02\x08\x00\x50%b' \
+			"$(printf '\\x%02x' $((writer & 127 | 128)) $((writer >> 7)))"
+	done >writers
+	head -c $((255 * 9)) writers >>trace
+	run 0 capped threads trace
+	tail -c 9 writers >>trace
+	run 1 capped threads trace
+	has "$err" 'from more than 256 writers'
+}
+
+test_formats_in_a_pipe_that_claim_gigabytes() {
+	{
+		cat "$SEEDS/perf/forged-1"
+		number 4 66 && number 2 0 && number 2 16 && number 8 $((3 << 30))
+	} >perf.data
+	truncate -s 4G perf.data
+	run 0 capped threads --json perf.data
+	same "$(jq -c '.rows | map(.running_ns)' <<<"$out")" '[8000,6000,6000,6000]'
+	has "$(jq .warnings <<<"$out")" damaged
+}
+
+test_an_event_broken_over_endless_lines() {
+	machine 1 >whole
+	{
+		head -n 2 whole
+		sed -n '3s/ prev_pid.*//p' whole
+		head -c 50M /dev/zero | tr '\0' x | fold -w 50 && echo
+		sed -n '3s/.* prev_pid/ prev_pid/p; 4,$p' whole
+	} >trace
+	same "$(capped cpus --json trace | jq -c '[.lost_events > 0, .rows[0].task_ns]')" '[true,0]'
+}
+
 # zlib alone cannot reach the ratio, so this has gzip around it.
 test_endless_compressed_atrace() {
 	{
