@@ -14,6 +14,9 @@
 #include "source/live/follow.h"
 #include "source/live/stacks.h"
 
+// Each has a fact of its own, and a recording needs room for the facts that come later.
+#define COUNTED_CPU_LIMIT 2048
+
 // We drain before a CPU that writes a record this often has filled its ring.
 #define FASTEST_RECORD_NS 80
 #define DRAIN_PERIOD_MIN (1 * NS_PER_MS)
@@ -210,8 +213,9 @@ static void take_stock(struct capture *base, bool opening)
 	if (has_stacks(capture))
 		base->helper_cpu_time = stacks_helper_cpu_time(capture->stacks);
 	source_set_number(capture->source, FACT_OVERFLOWED, capture->translator.dropped);
-	for (unsigned cpu = cpuset_next(isolated, 0); cpu < capture->probe.rings.count;
-	     cpu = cpuset_next(isolated, cpu + 1)) {
+	for (unsigned cpu = cpuset_next(isolated, 0), counted = 0;
+	     cpu < capture->probe.rings.count && counted < COUNTED_CPU_LIMIT;
+	     cpu = cpuset_next(isolated, cpu + 1), counted++) {
 		AUTO_FREE char *key = xasprintf(FACT_HOOK_RUNS, cpu);
 
 		source_set_number(capture->source, key, capture->translator.cpus[cpu].records);
