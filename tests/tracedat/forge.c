@@ -188,6 +188,8 @@ static void put_common_options(struct bytes *out, const struct dat_form *form)
 					"CPU: %u\nentries: 0\noverrun: %zu\nread events: 9\n", cpu,
 					cpu * (buffer->loss_to - buffer->loss_from) / SCENE_CPUS));
 	}
+	for (size_t i = 0; i < form->empty_instances; i++)
+		put_text_option(out, OPTION_CPU_STATS, xasprintf("\nBuffer: %zu\n\n", i));
 }
 
 static size_t put_version_6(struct bytes *file, const struct dat_form *form)

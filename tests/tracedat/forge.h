@@ -23,6 +23,7 @@ struct dat_form {
 	uint64_t (*guest_clock)(unsigned cpu, uint64_t clock);
 	const struct bytes *time_shift;
 	size_t empty_chunks; // of the largest size, before each CPU's own; for zstd
+	size_t empty_instances;
 };
 
 // Returns where the first CPU's data starts.

@@ -246,6 +246,19 @@ START_TEST(the_unpacked_size_has_a_limit)
 END_TEST
 
 // At the start or in the middle, with its count in the page or only in the statistics.
+START_TEST(instances_have_a_limit)
+{
+	struct dat_form form = form_numbered(0);
+
+	form.empty_instances = 255 + _i;
+
+	READ(outcome, &form);
+
+	ck_assert_int_eq(outcome->result, _i ? -EFBIG : 0);
+	ck_assert(!_i || strstr(outcome->error.text, "limit of 256 instances"));
+}
+END_TEST
+
 START_TEST(missed_events_are_counted)
 {
 	struct dat_form form = form_numbered(_i);
@@ -327,6 +340,7 @@ Suite *test_suite(void)
 	tcase_add_test(cases, an_estimate_is_interpolated_and_holds_for_all_cpus);
 	tcase_add_loop_test(cases, an_unusable_time_shift_is_reported, 0, 3);
 	tcase_add_test(cases, the_unpacked_size_has_a_limit);
+	tcase_add_loop_test(cases, instances_have_a_limit, 0, 2);
 	tcase_add_loop_test(cases, missed_events_are_counted, 0, 16);
 	tcase_add_loop_test(cases, a_cut_gives_what_is_whole, 0, KIND_COUNT);
 	tcase_add_loop_test(cases, a_bad_page_costs_only_itself, 0, KIND_COUNT);

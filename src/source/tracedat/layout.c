@@ -1,4 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
+#include <errno.h>
+
 #include "base/cleanup.h"
 #include "source/tracedat/chunks.h"
 #include "source/tracedat/options.h"
@@ -190,26 +192,13 @@ static void finish_buffer(struct dat_parser *parser, struct dat_buffer *buffer)
 	}
 }
 
-// Data that two CPUs claim would be booked twice, and take memory twice.
-static bool claims_too_much(const struct dat_layout *layout, uint64_t file_size)
-{
-	uint64_t bytes = 0, streams = 0;
-
-	vector_each (buffer, &layout->buffers) {
-		vector_each (cpu, &buffer->cpus) {
-			bytes += cpu->size;
-			streams += cpu->size || cpu->is_cut;
-		}
-	}
-	return bytes > file_size || streams > STREAM_LIMIT;
-}
-
 int dat_layout_read(struct dat_layout *layout, const struct mapping *file, const char *name,
 		    struct error *error)
 {
 	struct dat_parser parser = { .layout = layout, .file = file->bytes };
 	struct cursor at = file->bytes;
 	struct tracing_header header;
+	uint64_t claimed_bytes = 0, streams = 0;
 	bool is_whole = tracing_header_read(&at, &header) && is_page_size(header.page_size);
 
 	if (is_whole) {
@@ -234,12 +223,21 @@ int dat_layout_read(struct dat_layout *layout, const struct mapping *file, const
 	}
 	vector_each (buffer, &layout->buffers) {
 		finish_buffer(&parser, buffer);
-		vector_each (cpu, &buffer->cpus)
+		vector_each (cpu, &buffer->cpus) {
 			layout->is_cut |= cpu->is_cut;
+			claimed_bytes += cpu->size;
+			streams += cpu->size || cpu->is_cut;
+		}
 	}
 	if (layout->cpu_count > CPU_LIMIT)
 		return refuse_cpu_count(error, name, layout->cpu_count);
-	if (!is_whole || parser.is_damaged || claims_too_much(layout, file->bytes.left) ||
+	if (parser.has_too_many_buffers || streams > (uint64_t)STREAM_LIMIT)
+		return fail(
+			error, EFBIG,
+			"%s is past the limit of %d instances, or of %d CPUs with data in them all",
+			name, BUFFER_LIMIT, STREAM_LIMIT);
+	// Data that two CPUs claim would be booked twice, and take memory twice.
+	if (!is_whole || parser.is_damaged || claimed_bytes > file->bytes.left ||
 	    !raw_has_formats(layout->decoder))
 		return import_refuse(error, TRACER_TRACE_CMD,
 				     "%s is cut off or damaged in its header, before any event. It "

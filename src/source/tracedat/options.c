@@ -3,7 +3,6 @@
 
 #include "base/cleanup.h"
 
-#define BUFFER_LIMIT 256
 #define CLOCK_LIST_LIMIT 1024
 
 struct dat_buffer *dat_buffer_named(struct dat_parser *parser, const char *name)
@@ -14,7 +13,7 @@ struct dat_buffer *dat_buffer_named(struct dat_parser *parser, const char *name)
 		if (!strcmp(buffer->name, name))
 			return buffer;
 	if (layout->buffers.count == BUFFER_LIMIT) {
-		parser->is_damaged = true;
+		parser->has_too_many_buffers = true;
 		return layout->buffers.items;
 	}
 

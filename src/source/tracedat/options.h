@@ -4,6 +4,8 @@
 
 #include "source/tracedat/layout.h"
 
+#define BUFFER_LIMIT 256
+
 // In version 7 a section has the id of the option that points to it.
 enum dat_option {
 	OPTION_DONE = 0,
@@ -27,7 +29,7 @@ struct dat_parser {
 	uint64_t sections[OPTION_SAVED_NAMES + 1]; // their offsets, by id
 	size_t stats_buffer;                       // the one that CPU statistics are about
 	bool has_clocks;
-	bool is_damaged;
+	bool is_damaged, has_too_many_buffers;
 };
 
 // Up to and including the id of the last one.
