@@ -310,8 +310,9 @@ static char *describe_end(int status)
 	return xasprintf("gave up (exit status %d)", WEXITSTATUS(status));
 }
 
-int run_isolated(const char *library, const char *file_name, isolated_job *job, void *context,
-		 struct source *source, struct error *error)
+static int try_isolated(const char *library, const char *file_name, isolated_job *job,
+			void *context, struct source *source, bool *has_started,
+			struct error *error)
 {
 	CLEANUP(ring_release) struct ring *ring = ring_create();
 	struct receiver receiver = { .ring = ring, .source = source, .error = error };
@@ -337,6 +338,7 @@ int run_isolated(const char *library, const char *file_name, isolated_job *job, 
 
 	if (child < 0)
 		return fail_errno(error, "cannot start a process to read %s", file_name);
+	*has_started = true;
 	if (!pipe)
 		out_of_memory();
 	while (receive(&receiver, pipe))
@@ -355,6 +357,12 @@ int run_isolated(const char *library, const char *file_name, isolated_job *job, 
 	source_warn(source, "%s is damaged: %s %s part of the way through. The rest is left out.",
 		    file_name, library, end);
 	return 0;
+}
+
+int run_isolated(const char *library, const char *file_name, isolated_job *job, void *context,
+		 struct source *source, struct error *error)
+{
+	return try_isolated(library, file_name, job, context, source, &(bool){ false }, error);
 }
 
 struct reading {
@@ -382,10 +390,20 @@ int read_isolated(const char *library, format_reader *read, struct input *input,
 int read_beside(uint64_t large, format_reader *read, struct input *input,
 		const struct read_options *options, struct source *source, struct error *error)
 {
+	struct reading reading = { read, input, options };
+	bool has_started = false;
 	cpu_set_t cpus;
 
 	if (!input->path || source->bytes_total < large ||
 	    (!sched_getaffinity(0, sizeof(cpus), &cpus) && CPU_COUNT(&cpus) == 1))
 		return read(input, options, source, error);
-	return read_isolated("alltime's reader", read, input, options, source, error);
+
+	int result = input_detach(input, error);
+
+	if (result)
+		return result;
+	result = try_isolated("alltime's reader", input->name, call_reader, &reading, source,
+			      &has_started, error);
+	// The child is only for speed, and a machine in trouble may have no process to spare.
+	return has_started || source->status ? result : read(input, options, source, error);
 }

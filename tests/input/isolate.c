@@ -142,6 +142,30 @@ START_TEST(the_child_prints_nothing)
 	ck_assert_int_eq(lseek(fileno(capture), 0, SEEK_END), 0);
 }
 
+static int read_one_switch(UNUSED struct input *input, UNUSED const struct read_options *options,
+			   struct source *source, UNUSED struct error *message)
+{
+	source_add(source, EVENT_SWITCH, 1);
+	return source_flush(source);
+}
+
+// The limit on processes does not bind root, so this one denies the child its pipe.
+START_TEST(our_own_reader_does_without_a_child)
+{
+	CLEANUP(input_close) struct input input;
+	struct rlimit usual;
+
+	ck_assert_int_eq(input_open(&input, "/proc/self/exe", &tape.source, &error), 0);
+	getrlimit(RLIMIT_NOFILE, &usual);
+	setrlimit(RLIMIT_NOFILE, &(struct rlimit){ 0, usual.rlim_max });
+
+	int result = read_beside(0, read_one_switch, &input, NULL, &tape.source, &error);
+
+	setrlimit(RLIMIT_NOFILE, &usual);
+	ck_assert_int_eq(result, 0);
+	ck_assert_uint_eq(tape.events.count, 1);
+}
+
 Suite *test_suite(void)
 {
 	Suite *suite = suite_create("isolate");
@@ -156,6 +180,7 @@ Suite *test_suite(void)
 	tcase_add_loop_test(tests, a_later_crash_is_a_warning, ENDS_IN_ABORT, ENDS_IN_EXIT + 1);
 	tcase_add_test(tests, a_consumers_failure_ends_the_child);
 	tcase_add_test(tests, the_child_prints_nothing);
+	tcase_add_test(tests, our_own_reader_does_without_a_child);
 	suite_add_tcase(suite, tests);
 	return suite;
 }
