@@ -184,6 +184,16 @@ test_exec_by_a_second_thread_breaks_no_turn_and_no_process() {
 	same "$(grep '^process 473 ' decoded | xargs)" 'process 473 465 process 473 465'
 }
 
+test_a_thread_that_forked_itself_does_not_hang_it() {
+	{
+		switch 0 0 app-10 S other-12
+		event 10 0 other-12 ..... 'sched_process_fork: comm=self pid=11 child_comm=self child_pid=11'
+		switch 20 0 other-12 S self-11
+		switch 30 0 self-11 S app-10
+	} | sed -E 's/-([0-9]+) \[/-\1 (\1) [/' >trace
+	same "$(decode | grep '^process 11 ')" 'process 11 0'
+}
+
 test_more_cpus_than_perfetto_opens_are_refused() {
 	switch 0 1023 idle-0 R app-10 >trace
 	switch 10 1023 app-10 S idle-0 >>trace

@@ -207,14 +207,16 @@ static void perfetto_fold(struct export *export, const struct books *books,
 static int32_t parent_pid(const struct books *books, const struct thread *thread)
 {
 	int32_t pid = thread->kernel_pid;
+	const struct thread *forker = &books->threads.items[thread->parent];
 
-	while (thread->parent && books->threads.items[thread->parent].kernel_pid == pid)
-		thread = &books->threads.items[thread->parent];
-
-	int32_t forker =
-		thread->parent ? books->threads.items[thread->parent].kernel_pid : TID_UNKNOWN;
-
-	return MAX(forker != TID_UNKNOWN ? forker : thread->kernel_parent_pid, 0);
+	// In a damaged trace, threads can have forked each other.
+	while (forker->kernel_pid == pid && forker->born < thread->born) {
+		thread = forker;
+		forker = &books->threads.items[thread->parent];
+	}
+	if (forker->kernel_pid != pid && forker->kernel_pid != TID_UNKNOWN)
+		return forker->kernel_pid;
+	return MAX(thread->kernel_parent_pid, 0);
 }
 
 static void write_thread(struct export *export, const struct books *books,
