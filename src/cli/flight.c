@@ -300,7 +300,9 @@ struct flight *flight_create(const struct flight_options *options, const struct 
 		.hooks = *hooks,
 		.source = source,
 		.backlog = backlog_create(source, options->memory),
-		.watch = { .selection = selection, .own_pid = own_pid },
+		.watch = { .selection = selection,
+			   .own_pid = own_pid,
+			   .has_command = options->has_command },
 		.margin = MIN(last / MARGINS_IN_LAST, LONGEST_MARGIN),
 		.patience = MIN(last, LONGEST_PATIENCE),
 	};

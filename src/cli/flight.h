@@ -16,6 +16,7 @@ struct flight_options {
 	uint64_t thresholds[STALL_KIND_COUNT]; // 0 for none
 	uint64_t min_gap;
 	uint64_t max_files;
+	bool has_command;
 };
 
 struct flight_hooks {
@@ -33,7 +34,7 @@ struct flight_hooks {
 struct flight;
 
 // It becomes the source's consumer, which fails only on an event that no file may hold. The source
-// must state its window. Threads of `own_pid` set nothing off.
+// must state its window. `own_pid` and its children, other than a command, set nothing off.
 struct flight *flight_create(const struct flight_options *options, const struct flight_hooks *hooks,
 			     struct source *source, struct selection *selection, int32_t own_pid);
 

@@ -176,6 +176,7 @@ int record_flight(struct call *call, int *command_status, struct error *error)
 	if (result)
 		return result;
 	hear_signals(false);
+	call->flight.has_command = call->live.command;
 	run.flight = flight_create(&call->flight, &hooks, &run.source, &call->selection, getpid());
 	call->live.ends_on_quit = true; // a stall that awaits its file is only in our memory
 	call->live.attend = attend;

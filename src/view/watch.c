@@ -56,13 +56,31 @@ ALWAYS_INLINE struct stretch extend(struct watch *watch, const struct books *boo
 	return stretch;
 }
 
-static bool may_stall(const struct watch *watch, const struct books *books, enum stall_kind kind,
+// The ids of parents are the kernel's, also in a pid namespace.
+static int32_t own_kernel_pid(struct watch *watch, const struct books *books)
+{
+	for (size_t row = ROW_FIRST; !watch->own_kernel_pid && row < books->threads.count; row++)
+		if (books->threads.items[row].pid == watch->own_pid)
+			watch->own_kernel_pid = MAX(books->threads.items[row].kernel_pid, 0);
+	return watch->own_kernel_pid;
+}
+
+// Our children work for us, as the one that parses programs does. Only a command is the user's.
+static bool is_own(struct watch *watch, const struct books *books, const struct thread *thread)
+{
+	if (thread->pid == watch->own_pid)
+		return true;
+	return !(watch->has_command && thread->is_target) && thread->kernel_parent_pid > 0 &&
+	       thread->kernel_parent_pid == own_kernel_pid(watch, books);
+}
+
+static bool may_stall(struct watch *watch, const struct books *books, enum stall_kind kind,
 		      const struct span *span, uint64_t from)
 {
 	const struct thread *thread = &books->threads.items[span->row];
 
 	if (!selection_has_thread(watch->selection, books, span->row) ||
-	    !selection_has_cpu(watch->selection, span->cpu) || thread->pid == watch->own_pid)
+	    !selection_has_cpu(watch->selection, span->cpu) || is_own(watch, books, thread))
 		return false;
 	// One that was asleep before we came is idle, for all we know.
 	if (kind == STALL_SLEEP && from <= books->start)

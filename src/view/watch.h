@@ -13,11 +13,12 @@ enum watch_state {
 	WATCH_RESTING,   // stalls that end are only counted; those that go on have their turn later
 };
 
-// Zero one, then set the first three.
+// Zero one, then set the first four.
 struct watch {
 	uint64_t thresholds[STALL_KIND_COUNT]; // 0 for none
 	struct selection *selection;
-	int32_t own_pid; // whose threads never count
+	int32_t own_pid;  // whose threads and children never count
+	bool has_command; // the target is such a child, and does count
 
 	enum watch_state state;
 	struct stall stall;           // as at the last look
@@ -29,6 +30,7 @@ struct watch {
 	uint64_t others_from;
 
 	// Private.
+	int32_t own_kernel_pid; // 0 until it is found
 	uint32_t row, longest_further_row;
 	uint64_t rest_until;
 	uint64_t followed;  // how many so far

@@ -392,6 +392,22 @@ START_TEST(only_selected_threads_count)
 }
 END_TEST
 
+// A is a child of the recorder, which is C: a helper, or else the command.
+START_TEST(our_own_children_count_only_as_the_command)
+{
+	bool is_command = _i == 2;
+
+	open_scene(STALL_WAIT, 20);
+	rig.own_pid = C;
+	rig.options.has_command = _i > 0;
+	rig.selection.everyone = true;
+	process(A, A, C);
+	set_target(_i == 1 ? B : A);
+	preempt(2000, 2050);
+	expect(record_until(4000), is_command ? "wait 11 2000+50 in 1000-2150" : "");
+}
+END_TEST
+
 START_TEST(a_signal_waits_for_no_gap)
 {
 	open_scene(STALL_WAIT, 20);
@@ -552,6 +568,7 @@ TCase *triggers_case(void)
 	tcase_add_loop_test(test_case, a_stall_during_one_that_a_loss_explains_gets_the_file, 0, 2);
 	tcase_add_loop_test(test_case, a_further_stall_that_a_loss_explains_is_not_counted, 0, 2);
 	tcase_add_loop_test(test_case, only_selected_threads_count, 0, 5);
+	tcase_add_loop_test(test_case, our_own_children_count_only_as_the_command, 0, 3);
 	tcase_add_checked_fixture(test_case, NULL, release_rig);
 	tcase_set_timeout(test_case, 60);
 	return test_case;
