@@ -305,6 +305,8 @@ static char *describe_end(int status)
 {
 	if (WIFSIGNALED(status) && WTERMSIG(status) == SIGVTALRM)
 		return xstrdup("got stuck");
+	if (WIFSIGNALED(status) && WTERMSIG(status) == SIGKILL)
+		return xstrdup("was killed");
 	if (WIFSIGNALED(status))
 		return xasprintf("crashed (%s)", strsignal(WTERMSIG(status)));
 	return xasprintf("gave up (exit status %d)", WEXITSTATUS(status));
@@ -351,6 +353,11 @@ static int try_isolated(const char *library, const char *file_name, isolated_job
 
 	AUTO_FREE char *end = describe_end(status);
 
+	// No file is to blame for the end of a reader of our own, or for a kill from outside.
+	if (!library || (feof(pipe) && WIFSIGNALED(status) && WTERMSIG(status) == SIGKILL))
+		return fail(error, ECHILD,
+			    "the process that read %s %s. It may have run out of memory.",
+			    file_name, end);
 	if (!receiver.has_switches)
 		return fail(error, EBADMSG, "%s is damaged: %s %s while reading it", file_name,
 			    library, end);
@@ -402,8 +409,8 @@ int read_beside(uint64_t large, format_reader *read, struct input *input,
 
 	if (result)
 		return result;
-	result = try_isolated("alltime's reader", input->name, call_reader, &reading, source,
-			      &has_started, error);
+	result =
+		try_isolated(NULL, input->name, call_reader, &reading, source, &has_started, error);
 	// The child is only for speed, and a machine in trouble may have no process to spare.
 	return has_started || source->status ? result : read(input, options, source, error);
 }

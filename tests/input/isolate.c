@@ -17,6 +17,7 @@ enum ending {
 	ENDS_IN_ERROR,
 	ENDS_IN_ABORT,
 	ENDS_IN_EXIT,
+	IS_KILLED,
 	NEVER_ENDS,
 };
 
@@ -61,6 +62,8 @@ static int act(void *context, struct source *source, struct error *message)
 		abort();
 	if (plot->ending == ENDS_IN_EXIT)
 		exit(0);
+	if (plot->ending == IS_KILLED)
+		raise(SIGKILL);
 	while (plot->ending == NEVER_ENDS)
 		pause();
 	return plot->ending == ENDS_IN_ERROR ? fail(message, EDOM, "two\nlines") : 0;
@@ -116,6 +119,12 @@ START_TEST(a_later_crash_is_a_warning)
 	ck_assert_uint_eq(tape.events.count, MANY - MANY % SOURCE_BATCH);
 	ck_assert_uint_eq(tape.source.warnings.count, 1);
 	ck_assert_ptr_nonnull(strstr(tape.source.warnings.items[0], "The rest is left out"));
+}
+
+START_TEST(a_kill_is_not_the_files_fault)
+{
+	ck_assert_int_eq(play(MANY, IS_KILLED), -ECHILD);
+	ck_assert_ptr_nonnull(strstr(error.text, "a.dat was killed"));
 }
 
 static int refuse(UNUSED void *context, UNUSED const struct event *events, UNUSED size_t count)
@@ -177,6 +186,7 @@ Suite *test_suite(void)
 	tcase_add_test(tests, an_error_comes_across);
 	tcase_add_test(tests, a_crash_before_any_switch_is_an_error);
 	tcase_add_test(tests, exit_is_no_success);
+	tcase_add_test(tests, a_kill_is_not_the_files_fault);
 	tcase_add_loop_test(tests, a_later_crash_is_a_warning, ENDS_IN_ABORT, ENDS_IN_EXIT + 1);
 	tcase_add_test(tests, a_consumers_failure_ends_the_child);
 	tcase_add_test(tests, the_child_prints_nothing);
