@@ -18,7 +18,8 @@ fuzz_targets = declare_dependency(
 
 # It links only in the build that `make fuzz` sets up.
 fuzzer_links = ['-fsanitize=fuzzer']
-foreach name : ['free', 'run_isolated', 'tep_parse_event', 'tep_parse_header_page', 'xcalloc']
+foreach name : ['free', 'limit_heap_growth', 'run_isolated', 'tep_parse_event',
+                'tep_parse_header_page', 'xcalloc']
   fuzzer_links += wrap.format(name)
 endforeach
 executable('fuzzer', 'libfuzzer.c', 'libraries.c', 'tables.c',
