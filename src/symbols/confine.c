@@ -20,11 +20,13 @@
 static void refuse_system_calls(void)
 {
 	static const int allowed[] = {
-		SCMP_SYS(recvmsg),  SCMP_SYS(sendto),     SCMP_SYS(setitimer), SCMP_SYS(getrusage),
-		SCMP_SYS(pread64),  SCMP_SYS(close),      SCMP_SYS(fstat),     SCMP_SYS(newfstatat),
-		SCMP_SYS(brk),      SCMP_SYS(mmap),       SCMP_SYS(mremap),    SCMP_SYS(munmap),
-		SCMP_SYS(mprotect), SCMP_SYS(madvise),    SCMP_SYS(sysinfo),   SCMP_SYS(futex),
-		SCMP_SYS(exit),     SCMP_SYS(exit_group),
+		SCMP_SYS(recvmsg),     SCMP_SYS(sendto),     SCMP_SYS(setitimer),
+		SCMP_SYS(getrusage),   SCMP_SYS(pread64),    SCMP_SYS(close),
+		SCMP_SYS(fstat),       SCMP_SYS(newfstatat), SCMP_SYS(brk),
+		SCMP_SYS(mmap),        SCMP_SYS(mremap),     SCMP_SYS(munmap),
+		SCMP_SYS(mprotect),    SCMP_SYS(madvise),    SCMP_SYS(sysinfo),
+		SCMP_SYS(futex),       SCMP_SYS(exit),       SCMP_SYS(exit_group),
+		SCMP_SYS(sigaltstack),
 	};
 	scmp_filter_ctx filter = seccomp_init(SCMP_ACT_ERRNO(EPERM));
 
