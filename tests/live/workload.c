@@ -259,10 +259,16 @@ static void become_sleep(void)
 	must(execlp("sleep", "sleep", "0.1", NULL));
 }
 
+// The sibling starts it, so that it has its own name by the time of the exec.
+static void start_heir(void)
+{
+	start_thread(JOB("heir", become_sleep));
+	sleep_long();
+}
+
 static void exec_from_thread(void)
 {
-	start_thread(JOB("sibling", sleep_long));
-	start_thread(JOB("heir", become_sleep));
+	start_thread(JOB("sibling", start_heir));
 	sleep_long();
 }
 
