@@ -70,9 +70,13 @@ test_the_largest_machine() {
 		run 0 capped $view trace
 		lacks "$out" 'do not balance'
 	done
-	for format in html perfetto folded; do
+	for format in html folded; do
 		run 0 capped export --format "$format" -o export trace
 	done
+	run 1 capped export --format perfetto -o export trace
+	has "$err" 'Perfetto opens no trace of more than 1024 CPUs'
+	machine 1024 >trace
+	run 0 capped export --format perfetto -o export trace
 }
 
 test_the_largest_machine_as_a_recording() {
