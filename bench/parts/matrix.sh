@@ -89,8 +89,8 @@ make_large_inputs
 for size in small large; do
 	quietly "$alltime" export --format perfetto -o "$size/perfetto" "$size/trace.dat"
 	# There are 288 cells, and long runs vary little.
-	[[ $size == small ]] && rounds=$ROUNDS || rounds=1
-	for _ in $(seq "$rounds"); do
+	[[ $size == small ]] && repeats=$ROUNDS || repeats=1
+	for _ in $(seq "$repeats"); do
 		for format in "${matrix_formats[@]}"; do
 			time_column "$size/$format"
 		done

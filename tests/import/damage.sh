@@ -144,8 +144,8 @@ test_lines_that_lost_their_ends_are_refused_with_the_cause() {
 test_the_tables_of_perf_sched_are_refused_with_the_cause() {
 	command -v perf >/dev/null || skip "needs perf"
 	zstd -dc "$LAB/e-pingpong-6.1/perf.data.zst" >perf.data
-	for table in timehist latency; do
-		perf sched $table -i perf.data >table 2>/dev/null
+	for report in timehist latency; do
+		perf sched $report -i perf.data >table 2>/dev/null
 		run 1 alltime threads table
 		has "$err" 'the perf.data itself'
 	done
