@@ -6,6 +6,7 @@
 
 #include "base/cleanup.h"
 #include "base/clock.h"
+#include "source/live/linger.h"
 
 #define BUFFER_PAGES 128
 
@@ -46,18 +47,25 @@ static void collect_ring(struct mappings *mappings, struct perf_ring *ring)
 	perf_ring_give_back(ring);
 }
 
-// The mapping keeps the event alive.
 static int listen_on(struct mappings *mappings, unsigned cpu, struct error *error)
 {
-	AUTO_CLOSE int fd = perf_open_listener((struct perf_event_attr){ .mmap2 = 1 }, -1, cpu);
+	int fd = perf_open_listener((struct perf_event_attr){ .mmap2 = 1 }, -1, cpu);
 	int status = fd < 0 ? fd
 			    : perf_ring_map(&mappings->rings.items[cpu], fd,
 					    (size_t)BUFFER_PAGES * getpagesize());
 
+	vector_grow(&mappings->fds, cpu + 1);
+	mappings->fds.items[cpu] = fd;
 	if (!status || fd == -ENODEV) // offline
 		return 0;
 	return fail(error, -status, "--stacks: cannot watch what processes map: %s",
 		    strerror(-status));
+}
+
+static void stop_listening(struct mappings *mappings, unsigned cpu)
+{
+	perf_ring_unmap(&mappings->rings.items[cpu]);
+	close_cleanup(&mappings->fds.items[cpu]);
 }
 
 int mappings_open(struct mappings *mappings, unsigned cpu_count, struct error *error)
@@ -73,7 +81,7 @@ int mappings_open(struct mappings *mappings, unsigned cpu_count, struct error *e
 int mappings_add_cpu(struct mappings *mappings, unsigned cpu, struct error *error)
 {
 	mappings_collect(mappings);
-	perf_ring_unmap(&mappings->rings.items[cpu]);
+	stop_listening(mappings, cpu);
 
 	int status = listen_on(mappings, cpu, error);
 	struct perf_event_header *loss = xcalloc(1, sizeof(*loss));
@@ -153,10 +161,13 @@ void mappings_apply(struct mappings *mappings, struct symbols *symbols, uint64_t
 
 void mappings_close(struct mappings *mappings)
 {
+	AUTO_CLOSE int release = linger_start(mappings->fds.items, mappings->fds.count);
+
 	for (size_t i = mappings->applied; i < mappings->changes.count; i++)
 		free(mappings->changes.items[i].record);
 	free(mappings->changes.items);
-	vector_each (ring, &mappings->rings)
-		perf_ring_unmap(ring);
+	for (unsigned cpu = 0; cpu < mappings->fds.count; cpu++)
+		stop_listening(mappings, cpu);
+	free(mappings->fds.items);
 	free(mappings->rings.items);
 }

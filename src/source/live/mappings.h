@@ -9,6 +9,7 @@
 
 struct mappings {
 	VECTOR(struct perf_ring) rings;        // by CPU
+	VECTOR(int) fds;                       // likewise; negative for none
 	VECTOR(struct mapping_change) changes; // in time order
 	size_t applied;
 };
