@@ -161,13 +161,14 @@ void mappings_apply(struct mappings *mappings, struct symbols *symbols, uint64_t
 
 void mappings_close(struct mappings *mappings)
 {
-	AUTO_CLOSE int release = linger_start(mappings->fds.items, mappings->fds.count);
+	int release = linger_start(mappings->fds.items, mappings->fds.count);
 
 	for (size_t i = mappings->applied; i < mappings->changes.count; i++)
 		free(mappings->changes.items[i].record);
 	free(mappings->changes.items);
 	for (unsigned cpu = 0; cpu < mappings->fds.count; cpu++)
 		stop_listening(mappings, cpu);
+	close_cleanup(&release);
 	free(mappings->fds.items);
 	free(mappings->rings.items);
 }
