@@ -209,6 +209,18 @@ struct receiver {
 	int result;
 };
 
+// False at the pipe's end. A signal that the parent handles is not that.
+static bool read_whole(FILE *pipe, void *bytes, size_t size)
+{
+	size_t done = 0;
+
+	do {
+		clearerr(pipe);
+		done += fread((char *)bytes + done, 1, size - done, pipe);
+	} while (done < size && ferror(pipe) && errno == EINTR);
+	return done == size;
+}
+
 static void adopt_standing(struct source *source, const struct standing *standing)
 {
 	source->knows = standing->knows;
@@ -247,7 +259,7 @@ static bool receive_text(struct receiver *receiver, FILE *pipe, const struct mes
 
 	AUTO_FREE char *text = xcalloc(message->size + 2, 1);
 
-	if (fread(text, 1, message->size, pipe) != message->size)
+	if (!read_whole(pipe, text, message->size))
 		return false;
 	switch (message->type) {
 	case MESSAGE_STRING:
@@ -276,8 +288,9 @@ static bool receive(struct receiver *receiver, FILE *pipe)
 {
 	struct message message;
 
-	if (fread(&message, sizeof(message), 1, pipe) != 1) {
-		receive_batches(receiver, receiver->ring->batches_sent);
+	if (!read_whole(pipe, &message, sizeof(message))) {
+		if (feof(pipe))
+			receive_batches(receiver, receiver->ring->batches_sent);
 		return false;
 	}
 	if (!receive_batches(receiver, message.standing.batches_sent))

@@ -127,6 +127,28 @@ START_TEST(a_kill_is_not_the_files_fault)
 	ck_assert_ptr_nonnull(strstr(error.text, "a.dat was killed"));
 }
 
+static void take_signal(UNUSED int signal)
+{
+}
+
+static int signal_and_act(void *context, struct source *source, struct error *message)
+{
+	for (int i = 0; i < 20; i++) {
+		usleep(1000);
+		kill(getppid(), SIGUSR2);
+	}
+	return act(context, source, message);
+}
+
+START_TEST(a_signal_for_the_parent_loses_nothing)
+{
+	sigaction(SIGUSR2, &(struct sigaction){ .sa_handler = take_signal }, NULL);
+	ck_assert_int_eq(run_isolated("libfoo", "a.dat", signal_and_act,
+				      &(struct plot){ MANY, ENDS_WELL }, &tape.source, &error),
+			 0);
+	ck_assert_uint_eq(tape.events.count, MANY);
+}
+
 static int refuse(UNUSED void *context, UNUSED const struct event *events, UNUSED size_t count)
 {
 	return -ECANCELED;
@@ -186,6 +208,7 @@ Suite *test_suite(void)
 	tcase_add_test(tests, an_error_comes_across);
 	tcase_add_test(tests, a_crash_before_any_switch_is_an_error);
 	tcase_add_test(tests, exit_is_no_success);
+	tcase_add_test(tests, a_signal_for_the_parent_loses_nothing);
 	tcase_add_test(tests, a_kill_is_not_the_files_fault);
 	tcase_add_loop_test(tests, a_later_crash_is_a_warning, ENDS_IN_ABORT, ENDS_IN_EXIT + 1);
 	tcase_add_test(tests, a_consumers_failure_ends_the_child);
