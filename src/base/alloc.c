@@ -4,7 +4,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
 
 int out_of_memory_status = EXIT_FAILURE;
 
@@ -29,15 +28,6 @@ void *xcalloc(size_t count, size_t size)
 void *xreallocarray(void *old, size_t count, size_t size)
 {
 	return checked(reallocarray(old, MAX(count, 1), size));
-}
-
-void *xalloc_huge(size_t size)
-{
-	size_t whole = roundup(size, HUGE_PAGE_SIZE);
-	void *memory = checked(aligned_alloc(HUGE_PAGE_SIZE, whole));
-
-	madvise(memory, whole, MADV_HUGEPAGE);
-	return memory;
 }
 
 char *xstrdup(const char *text)

@@ -14,13 +14,6 @@ _Noreturn void out_of_memory(void);
 
 void *xcalloc(size_t count, size_t size) __attribute__((returns_nonnull));
 void *xreallocarray(void *old, size_t count, size_t size) __attribute__((returns_nonnull));
-
-#define HUGE_PAGE_SIZE (2 * 1024 * 1024)
-
-// For megabytes that will all be used soon: it asks for huge pages, which spare most of the faults.
-// It is not zeroed, and free() releases it.
-void *xalloc_huge(size_t size) __attribute__((returns_nonnull));
-
 char *xstrdup(const char *text) __attribute__((returns_nonnull));
 char *xasprintf(const char *format, ...) PRINTF_LIKE(1, 2) __attribute__((returns_nonnull));
 char *xvasprintf(const char *format, va_list arguments) PRINTF_LIKE(1, 0)

@@ -6,7 +6,6 @@
 // The start of a trace is held until it has this many switches, or steps of any kind.
 #define SURVEY_SWITCHES (16 * 1024)
 #define SURVEY_STEPS (128 * 1024)
-#define FEW_STEPS 4096
 
 // A CPU that is given work this often, or this long ago, and shows nothing, is not being traced.
 #define UNANSWERED_WAKEUPS 4
@@ -170,20 +169,8 @@ void survey_and_translate(struct importer *importer)
 	importer->holding = false;
 }
 
-// Growing to megabytes a page at a time takes longer than surveying them.
-static void make_room_for_all(struct importer *importer)
-{
-	AUTO_FREE struct step *few = importer->held.items;
-
-	importer->held.items = xalloc_huge(SURVEY_STEPS * sizeof(*few));
-	importer->held.capacity = SURVEY_STEPS;
-	memcpy(importer->held.items, few, importer->held.count * sizeof(*few));
-}
-
 void survey_hold(struct importer *importer, const struct step *step)
 {
-	if (importer->held.count == FEW_STEPS && importer->held.capacity < SURVEY_STEPS)
-		make_room_for_all(importer);
 	importer->holding = true;
 	*vector_add(&importer->held) = *step;
 	importer->held_switches += step->meaning == MEANS_SWITCH;

@@ -19,8 +19,6 @@ struct block {
 	_Alignas(struct item) uint8_t bytes[BLOCK_SIZE];
 };
 
-#define BLOCKS_PER_SLAB (HUGE_PAGE_SIZE / sizeof(struct block))
-
 // Where a run in the temporary file goes on. It gets its buffer when its turn comes.
 struct spill {
 	uint64_t start, offset, end;
@@ -207,20 +205,6 @@ static void spill_runs(struct perf_queue *queue)
 		add_run(queue, (struct run){ time, .spill = TAKE(spill) });
 }
 
-// Blocks are never given back, so without a free one all that were made are in use.
-static struct block *new_block(struct perf_queue *queue)
-{
-	size_t place = queue->blocks_in_use % BLOCKS_PER_SLAB;
-
-	if (!place)
-		*vector_add(&queue->slabs) = xalloc_huge(BLOCKS_PER_SLAB * sizeof(struct block));
-
-	struct block *block = queue->slabs.items[queue->slabs.count - 1] + place;
-
-	block->next_free = NULL;
-	return block;
-}
-
 static void start_block(struct perf_queue *queue)
 {
 	// Records written backwards make a run each.
@@ -230,7 +214,7 @@ static void start_block(struct perf_queue *queue)
 	if (queue->blocks_in_use * BLOCK_SIZE + overhead > queue->budget)
 		spill_runs(queue);
 
-	struct block *block = queue->free_blocks ?: new_block(queue);
+	struct block *block = queue->free_blocks ?: xcalloc(1, sizeof(*block));
 
 	queue->free_blocks = block->next_free;
 	queue->blocks_in_use++;
@@ -265,9 +249,11 @@ void perf_queue_destroy(struct perf_queue *queue)
 		return;
 	vector_each (run, &queue->runs)
 		drop_run(queue, run);
-	vector_each (slab, &queue->slabs)
-		free(*slab);
-	free(queue->slabs.items);
+	drop_block(queue, queue->block);
+	for (struct block *block = queue->free_blocks, *next; block; block = next) {
+		next = block->next_free;
+		free(block);
+	}
 	close_cleanup(&queue->fd);
 	free(queue->runs.items);
 	free(queue->heap.items);

@@ -37,7 +37,6 @@ struct perf_queue {
 
 	VECTOR(struct run) runs; // the others, in the order in which they came
 	turn_heap heap;
-	VECTOR(struct block *) slabs;
 	struct block *free_blocks;
 	size_t blocks_in_use;
 

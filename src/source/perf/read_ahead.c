@@ -5,7 +5,6 @@
 #include <pthread.h>
 #include <semaphore.h>
 #include <stdbool.h>
-#include <string.h>
 
 #include "base/alloc.h"
 #include "base/cleanup.h"
@@ -53,9 +52,8 @@ static void *fill_chunks(void *context)
 
 struct read_ahead *read_ahead_start(int fd, uint64_t offset, uint64_t size)
 {
-	AUTO_FREE struct read_ahead *ahead = xalloc_huge(sizeof(*ahead));
+	AUTO_FREE struct read_ahead *ahead = xcalloc(1, sizeof(*ahead));
 
-	memset(ahead, 0, offsetof(struct read_ahead, chunks));
 	ahead->fd = fd;
 	ahead->offset = offset;
 	ahead->left = size;
