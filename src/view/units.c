@@ -87,7 +87,7 @@ static struct figure say_percent(uint64_t part, uint64_t whole, unsigned decimal
 	if (part < whole && is_sliver(whole - part, whole, steps))
 		return decimals ? (struct figure){ ">99.9%" } : (struct figure){ ">99%" };
 
-	uint64_t halves = 2.0 * steps * (double)part / (double)whole;
+	uint64_t halves = MIN(2.0 * steps * (double)part / (double)whole, (double)INT64_MAX);
 
 	*put_decimal(figure.text, (halves + 1) / 2, decimals) = '%';
 	return figure;

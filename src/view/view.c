@@ -80,6 +80,19 @@ static void warn_of_other_phases(const struct books *books, const struct view_re
 	}
 }
 
+static void warn_of_centuries(const struct books *books, struct report *report)
+{
+	double of_cpus = (double)(books->to - books->from) * cpuset_count(&books->cpus);
+	double of_threads = 0;
+
+	vector_each (thread, &books->threads)
+		of_threads += (double)books_thread_wall(books, thread);
+	if (MAX(of_cpus, of_threads) > (double)TIME_LIMIT)
+		report_warn(
+			report,
+			"The time of all threads, or of all CPUs, adds up to over 292 years, which is the limit for a sum: trust only the rows of single ones. Use --interval, or --from and --to.");
+}
+
 void view_report(struct view_run *run, const struct books *books, struct report *report)
 {
 	const struct view *view = run->view;
@@ -98,6 +111,7 @@ void view_report(struct view_run *run, const struct books *books, struct report 
 		report_table(report, view->tables[i]);
 	note_recording_cost(source, report);
 	warn_of_loss(books, report);
+	warn_of_centuries(books, report);
 	warn_of_other_phases(books, &run->request, report);
 	while (run->warnings_given < source->warnings.count)
 		report_warn(report, "%s", source->warnings.items[run->warnings_given++]);

@@ -79,6 +79,14 @@ test_the_largest_machine() {
 	run 0 capped export --format perfetto -o export trace
 }
 
+# Each of three CPUs is watched for 95 years, and then for 127.
+test_sums_past_292_years_are_not_passed_off() {
+	machine 3 | sed 's/ 1.000400:/ 3000000000.000400:/' >trace
+	lacks "$(capped summary trace)" '292 years'
+	machine 3 | sed 's/ 1.000400:/ 4000000000.000400:/' >trace
+	has "$(capped summary trace)" 'adds up to over 292 years'
+}
+
 test_the_largest_machine_as_a_recording() {
 	"$BUILD/tests/sim/simulate" --cpus 8192 --threads 20000 --switches 50000 big.data
 	same "$(capped cpus --json big.data | jq -c '[.warnings, (.rows | length)]')" '[[],8192]'
