@@ -155,6 +155,7 @@ const struct view events_view = {
 	.options = TAKES_FILTERS,
 	.streams = true,
 	.span_kinds = BIT(SPAN_TURN),
+	.takes_any_length = true,
 	.create = create,
 	.fold = fold,
 	.report = report_doubts,

@@ -163,5 +163,6 @@ const struct view info_view = {
 	.name = "info",
 	.help = "what the source is, what it holds, and what it lacks",
 	.tables = { &fact_table },
+	.takes_any_length = true,
 	.report = report_view,
 };

@@ -257,6 +257,7 @@ const struct view threads_view = {
 	.tables = { &thread_table },
 	.options = TAKES_FILTERS | TAKES_BY,
 	.span_kinds = TOTALS_SPAN_KINDS,
+	.takes_any_length = true,
 	.create = totals_view_create,
 	.fold = totals_view_fold,
 	.report = report_view,

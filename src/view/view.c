@@ -80,17 +80,14 @@ static void warn_of_other_phases(const struct books *books, const struct view_re
 	}
 }
 
-static void warn_of_centuries(const struct books *books, struct report *report)
+static bool sums_would_wrap(const struct books *books)
 {
 	double of_cpus = (double)(books->to - books->from) * cpuset_count(&books->cpus);
 	double of_threads = 0;
 
 	vector_each (thread, &books->threads)
 		of_threads += (double)books_thread_wall(books, thread);
-	if (MAX(of_cpus, of_threads) > (double)TIME_LIMIT)
-		report_warn(
-			report,
-			"The time of all threads, or of all CPUs, adds up to over 292 years, which is the limit for a sum: trust only the rows of single ones. Use --interval, or --from and --to.");
+	return MAX(of_cpus, of_threads) >= (double)TIME_LIMIT;
 }
 
 void view_report(struct view_run *run, const struct books *books, struct report *report)
@@ -111,12 +108,14 @@ void view_report(struct view_run *run, const struct books *books, struct report 
 		report_table(report, view->tables[i]);
 	note_recording_cost(source, report);
 	warn_of_loss(books, report);
-	warn_of_centuries(books, report);
 	warn_of_other_phases(books, &run->request, report);
 	while (run->warnings_given < source->warnings.count)
 		report_warn(report, "%s", source->warnings.items[run->warnings_given++]);
 
-	if (view->report)
+	if (!view->takes_any_length && sums_would_wrap(books))
+		report->failure =
+			"the time of all threads, or of all CPUs, adds up to more than the limit of 292 years. Use --interval, or --from and --to.";
+	else if (view->report)
 		view->report(run->state, books, report);
 
 	if (books->last_period)

@@ -63,6 +63,7 @@ struct view {
 	const struct table_type *tables[REPORT_TABLE_LIMIT];
 	unsigned options;
 	bool streams;
+	bool takes_any_length; // none of its sums wraps at 292 years
 
 	unsigned span_kinds; // as in ledger_options
 	unsigned event_types;

@@ -80,11 +80,15 @@ test_the_largest_machine() {
 }
 
 # Each of three CPUs is watched for 95 years, and then for 127.
-test_sums_past_292_years_are_not_passed_off() {
+test_sums_past_292_years_are_refused() {
 	machine 3 | sed 's/ 1.000400:/ 3000000000.000400:/' >trace
-	lacks "$(capped summary trace)" '292 years'
+	run 0 capped summary trace
 	machine 3 | sed 's/ 1.000400:/ 4000000000.000400:/' >trace
-	has "$(capped summary trace)" 'adds up to over 292 years'
+	for view in summary cpus latency; do
+		run 1 capped $view trace
+		has "$err" 'limit of 292 years'
+	done
+	same "$(capped threads --json trace | jq -c '.rows | map(.wall_ns / 1e9 | round) | unique')" '[3999999999]'
 }
 
 test_the_largest_machine_as_a_recording() {
