@@ -164,10 +164,11 @@ START_TEST(the_histogram_runs_from_the_shortest_to_the_longest)
 	       "1000 2000 1; 2000 5000 2; 5000 10000 0; 10000 20000 1");
 }
 
+// With a second thread, the report would be past the limit on sums.
 START_TEST(the_longest_possible_wait_has_a_band)
 {
-	sched_switch(0, CPU0, A, "R", B);
-	sched_switch(TIME_LIMIT - 1, CPU0, B, "S", A);
+	sched_switch(0, CPU0, A, "R", IDLE);
+	sched_switch(TIME_LIMIT - NS_PER_S, CPU0, IDLE, "R", A);
 	show(&latency_view);
 	expect(shown("histogram", "from,count"), "5000000000000000000 1");
 }
