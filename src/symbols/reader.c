@@ -186,7 +186,7 @@ static struct rule add_expression(struct rules *rules, const Dwarf_Op *ops, size
 {
 	struct rule rule = { RULE_EXPRESSION, rules->operation_count, count };
 
-	if (count > (size_t)OPERATION_LIMIT - rule.first)
+	if (!count || count > (size_t)OPERATION_LIMIT - rule.first)
 		return (struct rule){ RULE_UNKNOWN };
 	for (const Dwarf_Op *op = ops; op < ops + count; op++)
 		rules->operations[rules->operation_count++] =
